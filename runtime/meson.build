@@ -1,0 +1,34 @@
+probe = cpp.run(files('coroutine_probe.cpp'), args: '-std=c++20', name: 'coroutine temporaries')
+if not probe.compiled() or probe.returncode() != 0
+  error('@0@ @1@ miscompiles C++20 coroutines. clang 19 works: CXX=clang++-19 meson setup build'
+        .format(cpp.get_id(), cpp.version()))
+endif
+
+# What a program that includes Troupe's headers must be compiled with.
+public = declare_dependency(
+  include_directories: '.',
+  compile_args: [
+    '-DBOOST_ASIO_SEPARATE_COMPILATION',
+    '-DBOOST_ASIO_RECYCLING_ALLOCATOR_CACHE_SIZE=8',
+    # A task<> with no co_return is not a coroutine, and crashes.
+    '-Werror=return-type',
+  ],
+  dependencies: [
+    dependency('boost', version: '>=1.81', modules: ['json']),
+    dependency('caf', fallback: 'caf'),
+    dependency('fmt'),
+    dependency('threads'),
+  ])
+
+runtime_sources = []
+foreach layer : ['core', 'codec', 'caf', 'config', 'observe', 'net', 'http', 'sql']
+  subdir('troupe' / layer)
+endforeach
+
+runtime_dep = declare_dependency(
+  dependencies: public,
+  link_with: static_library('troupe-runtime', runtime_sources,
+    cpp_pch: 'pch/runtime.hpp',
+    dependencies: [public, dependency('openssl'), dependency('tomlplusplus')]))
+
+subdir('troupe/sqlite')

@@ -1,0 +1,19 @@
+#include <boost/asio/awaitable.hpp>
+#include <boost/describe.hpp>
+#include <boost/intrusive/list.hpp>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <condition_variable>
+#include <deque>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <optional>
+#include <span>
+#include <stop_token>
+#include <thread>
+#include <unordered_map>
+#include <variant>
+#include <vector>

@@ -1,0 +1,104 @@
+#pragma once
+
+#include "troupe/caf/errors.hpp"
+#include "troupe/core/condition.hpp"
+#include "troupe/core/scope.hpp"
+
+#include <caf/actor_system.hpp>
+#include <caf/event_based_actor.hpp>
+#include <caf/execution_unit.hpp>
+
+#include <unordered_map>
+
+namespace troupe {
+
+/// A CAF actor that runs on one loop only, and so shares its state with that loop's tasks.
+///
+/// None of CAF's deadly defaults apply: an unknown message, an error reply or an exception is
+/// reported, and the actor carries on. Since the last handle may be dropped on any thread, whatever
+/// belongs to the loop must be let go in `on_finish`, not in the destructor.
+class pinned_actor : public caf::event_based_actor {
+public:
+  static constexpr std::size_t max_pending_asks = 100'000;
+
+  pinned_actor(caf::actor_config& config, std::shared_ptr<loop> home);
+
+  /// Sends a request and awaits the reply. Throws an error reply, `timed_out`, `overloaded` or
+  /// `cancelled`.
+  task<caf::message> ask(caf::actor target, caf::message content, time_point deadline = never);
+
+  /// Ends the actor. Unlike `quit`, it works outside a message handler too.
+  void finish();
+
+  loop& home() const noexcept { return *executor_.home; }
+  caf::actor handle() const { return caf::actor_cast<caf::actor>(ctrl()); }
+
+  using caf::event_based_actor::enqueue;
+  void enqueue(caf::mailbox_element_ptr element, caf::execution_unit* sender) override;
+  void launch(caf::execution_unit* spawner, bool lazy, bool hide) final;
+  subtype_t subtype() const final { return io_actor; }
+  caf::invoke_message_result consume(caf::mailbox_element& element) final;
+  void on_exit() final;
+
+protected:
+  /// Hears of what the actor survived.
+  virtual void report(std::string_view what, const std::exception_ptr& failure) = 0;
+
+  /// Gets every message but replies. The default runs the actor's behavior.
+  virtual void receive(caf::mailbox_element& element);
+
+  virtual void on_finish() {}
+
+  /// Runs `handlers` on a message, which need not be the one that has just arrived.
+  void receive_with(caf::behavior& handlers, caf::mailbox_element& element);
+
+  /// Gives a request an error reply. Any other message gets none, since that would end its sender.
+  void refuse(caf::mailbox_element& element, const error& reason);
+
+private:
+  /// Queues this actor on its loop, and hands any other to CAF's scheduler.
+  struct loop_executor final : caf::execution_unit {
+    loop_executor(pinned_actor& owner, std::shared_ptr<loop> home);
+    void exec_later(caf::resumable* job) override;
+
+    pinned_actor& owner;
+    std::shared_ptr<loop> home;
+  };
+
+  struct pending_ask {
+    std::optional<caf::message> reply;
+    condition answered;
+  };
+
+  void take_reply(caf::mailbox_element& element);
+  void unexpected(caf::mailbox_element& element);
+
+  template <class Handle>
+  void contain(caf::mailbox_element& element, Handle handle);
+
+  loop_executor executor_;
+  std::unordered_map<std::uint64_t, pending_ask*> asks_;
+};
+
+/// Restores on destruction whether this thread refers to an actor system. `spawn` makes it refer
+/// to one, and that system's destructor then waits for the thread to end.
+class thread_reference_guard {
+public:
+  thread_reference_guard();
+  thread_reference_guard(const thread_reference_guard&) = delete;
+  thread_reference_guard& operator=(const thread_reference_guard&) = delete;
+  ~thread_reference_guard();
+
+private:
+  bool had_reference_;
+};
+
+/// Spawns `Actor{config, home, args...}`, from any thread. It is hidden, so that a system never
+/// waits for an actor whose loop has stopped turning.
+template <class Actor, class... Args>
+caf::actor spawn_pinned(caf::actor_system& system, loop& home, Args&&... args) {
+  const thread_reference_guard guard;
+  return system.spawn<Actor, caf::hidden>(home.shared_from_this(), std::forward<Args>(args)...);
+}
+
+} // namespace troupe

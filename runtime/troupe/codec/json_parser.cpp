@@ -1,0 +1,117 @@
+#include "troupe/codec/json_parser.hpp"
+
+#include "troupe/core/text.hpp"
+
+#include <boost/json/basic_parser_impl.hpp>
+#include <boost/json/monotonic_resource.hpp>
+#include <boost/json/value_stack.hpp>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace troupe::json {
+namespace {
+
+namespace bj = boost::json;
+
+/// Builds a value as Boost.JSON's own parser does, except that it rounds fractions correctly, so
+/// that every double survives being written and read.
+struct value_builder {
+  using text = bj::string_view;
+  using status = bj::error_code;
+
+  static constexpr std::size_t max_object_size = bj::object::max_size();
+  static constexpr std::size_t max_array_size = bj::array::max_size();
+  static constexpr std::size_t max_key_size = bj::string::max_size();
+  static constexpr std::size_t max_string_size = bj::string::max_size();
+
+  explicit value_builder(bj::value_stack& stack) : values(stack) {}
+
+  bool on_document_begin(status&) { return true; }
+  bool on_document_end(status&) { return true; }
+  bool on_object_begin(status&) { return true; }
+  bool on_array_begin(status&) { return true; }
+  bool on_number_part(text, status&) { return true; }
+  bool on_comment_part(text, status&) { return true; }
+  bool on_comment(text, status&) { return true; }
+  bool on_object_end(std::size_t size, status&) { return values.push_object(size), true; }
+  bool on_array_end(std::size_t size, status&) { return values.push_array(size), true; }
+  bool on_key_part(text part, std::size_t, status&) { return values.push_chars(part), true; }
+  bool on_key(text part, std::size_t, status&) { return values.push_key(part), true; }
+  bool on_string_part(text part, std::size_t, status&) { return values.push_chars(part), true; }
+  bool on_string(text part, std::size_t, status&) { return values.push_string(part), true; }
+  bool on_int64(std::int64_t value, text, status&) { return values.push_int64(value), true; }
+  bool on_uint64(std::uint64_t value, text, status&) { return values.push_uint64(value), true; }
+  bool on_bool(bool value, status&) { return values.push_bool(value), true; }
+  bool on_null(status&) { return values.push_null(), true; }
+
+  bool on_double(double rough, text digits, status&) {
+    values.push_double(parse_number<double>({digits.data(), digits.size()}).value_or(rough));
+    return true;
+  }
+
+  bj::value_stack& values;
+};
+
+error syntax_error(std::string_view text, std::size_t position, bj::error_code failure) {
+  if (trim(text).empty())
+    return invalid("expected JSON, but got nothing");
+  const auto before = text.substr(0, position);
+  const auto cause = failure == bj::error::too_deep
+                         ? fmt::format("nested deeper than {} levels", max_depth)
+                         : failure.message();
+  return invalid(fmt::format("invalid JSON at line {}, column {}: {}",
+                             std::ranges::count(before, '\n') + 1, position - before.rfind('\n'),
+                             cause));
+}
+
+void throw_faults(std::string_view subject, const codec::reading& state) {
+  constexpr std::size_t most_shown = 10;
+  if (state.faults.empty())
+    return;
+  std::vector<std::string> parts;
+  for (const auto& [path, message] : state.faults)
+    if (parts.size() < most_shown)
+      parts.push_back(
+          fmt::format("{} {}", path.empty() ? subject : codec::to_string(path), message));
+  throw invalid(fmt::format("{}", fmt::join(parts, "; ")));
+}
+
+} // namespace
+
+void parse(std::string_view text, const unique_function<void(const bj::value&)>& visit) {
+  if (constexpr std::string_view mark = "\xEF\xBB\xBF"; text.starts_with(mark))
+    text.remove_prefix(mark.size());
+  alignas(bj::value) unsigned char value_space[2048];
+  alignas(bj::value) unsigned char stack_space[1024];
+  bj::monotonic_resource memory{value_space};
+  bj::value_stack values{{}, stack_space, sizeof stack_space};
+  values.reset(&memory);
+
+  bj::parse_options options;
+  options.max_depth = max_depth;
+  bj::basic_parser<value_builder> parser{options, values};
+  bj::error_code failure;
+  const auto used = parser.write_some(false, text.empty() ? "" : text.data(), text.size(), failure);
+  if (!failure && used < text.size())
+    failure = bj::error::extra_data;
+  if (failure)
+    throw syntax_error(text, used, failure);
+  visit(values.release());
+}
+
+void read(std::string_view text, const decoder& decode) {
+  codec::reading state;
+  parse(text, [&](const bj::value& value) { decode({value, state}); });
+  throw_faults("the JSON value", state);
+}
+
+void read_word(std::string_view subject, std::string_view word, const decoder& decode) {
+  codec::reading state;
+  state.handwritten = true;
+  const bj::value value = bj::string_view{word};
+  decode({value, state});
+  throw_faults(subject, state);
+}
+
+} // namespace troupe::json

@@ -1,0 +1,111 @@
+#pragma once
+
+#include "troupe/codec/byte_size.hpp"
+#include "troupe/core/function.hpp"
+#include "troupe/core/time.hpp"
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace boost::json {
+class value;
+}
+
+namespace troupe::codec {
+
+/// The keys and list positions that lead to a value.
+using key_path = std::vector<std::variant<std::string, std::size_t>>;
+
+/// As in `services.orders.needs[1]`.
+std::string to_string(const key_path& path);
+
+struct fault {
+  key_path path;
+  /// Continues a sentence that begins with the path: "must be a number".
+  std::string message;
+};
+
+/// The rules and the findings of reading one input.
+struct reading {
+  /// Further faults are not recorded.
+  static constexpr std::size_t max_faults = 100;
+
+  /// Typed by people: text may stand for a number or a boolean, the case of a choice does not
+  /// matter, and an unknown key is a fault. Otherwise types are exact and unknown keys ignored.
+  bool handwritten = false;
+  /// What relative paths are relative to.
+  std::filesystem::path directory;
+  std::vector<fault> faults;
+};
+
+/// One value of a parsed input, JSON or TOML. A function that returns nothing has recorded a
+/// fault. Messages never repeat a value that could be a secret.
+class reader {
+public:
+  reader(const boost::json::value& value, reading& state) noexcept
+      : value_(&value), state_(&state) {}
+
+  void fail(std::string message) const;
+
+  /// Whether more faults would be recorded, and so are worth looking for.
+  bool wants_faults() const noexcept { return state_->faults.size() < reading::max_faults; }
+  std::size_t fault_count() const noexcept { return state_->faults.size(); }
+  const std::filesystem::path& directory() const noexcept { return state_->directory; }
+
+  bool is_null() const noexcept;
+  bool is_text() const noexcept;
+  bool is_table() const noexcept;
+
+  std::optional<bool> boolean() const;
+  std::optional<std::int64_t> integer(std::int64_t min, std::int64_t max) const;
+  std::optional<std::uint64_t> natural(std::uint64_t max) const;
+  std::optional<double> real(double max) const;
+  std::optional<std::string_view> text() const;
+  std::optional<std::filesystem::path> path() const;
+  std::optional<byte_size> size() const;
+
+  /// A duration that is a whole multiple of `resolution`.
+  std::optional<duration> span(duration resolution) const;
+
+  /// The position of the text in `names`.
+  std::optional<std::size_t> choice(std::span<const std::string_view> names) const;
+
+  /// The value under `key`, null if there is none. It refers to this reader and to `key`.
+  reader operator[](std::string_view key) const noexcept;
+
+  /// Whether this is a table with `key`.
+  bool has(std::string_view key) const noexcept;
+
+  /// False if this is not a table. In handwritten input, each key not in `known` is a fault.
+  bool table(std::span<const std::string_view> known) const;
+
+  void each_item(const unique_function<void(const reader&)>& visit) const;
+  void each_entry(const unique_function<void(std::string_view, const reader&)>& visit) const;
+
+private:
+  using step = std::variant<std::string_view, std::size_t>;
+
+  reader(const boost::json::value& value, const reader& parent, step from_parent) noexcept
+      : value_(&value), state_(parent.state_), parent_(&parent), step_(from_parent) {}
+
+  std::nullopt_t expected(std::string_view what) const;
+  bool expect_table() const;
+
+  template <class Number>
+  std::optional<Number> number() const;
+
+  template <class Integer>
+  std::optional<Integer> whole(Integer min, Integer max) const;
+
+  const boost::json::value* value_;
+  reading* state_;
+  const reader* parent_ = nullptr;
+  step step_;
+};
+
+} // namespace troupe::codec

@@ -1,0 +1,270 @@
+#include "troupe/config/document.hpp"
+
+#include "troupe/codec/json_parser.hpp"
+#include "troupe/config/variables.hpp"
+#include "troupe/core/descriptor.hpp"
+#include "troupe/core/text.hpp"
+
+#include <boost/json/value.hpp>
+#include <fmt/format.h>
+#include <toml++/toml.h>
+
+#include <fcntl.h>
+
+#include <map>
+#include <ranges>
+#include <set>
+#include <sstream>
+
+namespace troupe {
+namespace {
+
+namespace bj = boost::json;
+using codec::key_path;
+
+config_error too_large(std::string_view name) {
+  return config_error{
+      fmt::format("{}: a config may have at most {}", name, format_byte_size({config::max_size}))};
+}
+
+config_error too_deep(std::string_view name, std::size_t line) {
+  return config_error{
+      fmt::format("{}:{}: nested deeper than {} levels", name, line, config::max_depth)};
+}
+
+/// toml++ limits the nesting of values but not that of `a.b.c`, and recurses over both.
+void refuse_deep_keys(std::string_view text, std::string_view name) {
+  std::size_t dots = 0;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
+    if (c == '#') {
+      i = std::min(text.find('\n', i), text.size()) - 1;
+    } else if (c == '"' || c == '\'') {
+      const auto delimiter = text.substr(i, text.substr(i, 3) == std::string(3, c) ? 3 : 1);
+      for (i += delimiter.size(); i < text.size() && !text.substr(i).starts_with(delimiter); ++i)
+        if (c == '"' && text[i] == '\\')
+          ++i;
+      while (delimiter.size() == 3 && i + 1 < text.size() && text[i + 1] == c)
+        ++i;
+    } else if (c == '\n' || c == '=' || c == ',') {
+      dots = 0;
+    } else if (c == '.' && ++dots >= config::max_depth) {
+      throw too_deep(name,
+                     static_cast<std::size_t>(std::ranges::count(text.substr(0, i), '\n')) + 1);
+    }
+  }
+}
+
+toml::table parse_toml(std::string_view text, std::string_view name) {
+  if (text.size() > config::max_size)
+    throw too_large(name);
+  refuse_deep_keys(text, name);
+  try {
+    return toml::parse(text);
+  } catch (const toml::parse_error& failure) {
+    // What toml++ saw may be part of a password.
+    const auto cause = failure.description();
+    throw config_error{fmt::format("{}:{}:{}: {}", name, failure.source().begin.line,
+                                   failure.source().begin.column,
+                                   cause.substr(0, cause.find(", saw ")))};
+  }
+}
+
+} // namespace
+
+class document::content {
+public:
+  explicit content(const config& source) {
+    state.handwritten = true;
+    state.directory = (std::filesystem::current_path() / source.path_).parent_path();
+    if (source.form_ == config::form::json) {
+      read_json(source.text_);
+    } else {
+      const bool is_file = source.form_ == config::form::file;
+      name_ = is_file ? source.path_.string() : "config";
+      toml_ = parse_toml(is_file ? read_config_file(source.path_) : source.text_, name_);
+      key_path path;
+      values = convert(toml_, path, true);
+    }
+    for (const auto& assignment : source.assignments_)
+      assign(assignment);
+  }
+
+  /// Such as "troupe.toml:14: ", for the nearest value on `path` that exists.
+  std::pair<std::size_t, std::string> origin(const key_path& path) const {
+    if (overridden(path))
+      return {SIZE_MAX, "--set: "};
+    if (name_.empty())
+      return {};
+    const toml::node* node = &toml_;
+    for (const auto& step : path) {
+      const toml::node_view<const toml::node> parent{node};
+      const auto* child = std::visit([&](const auto& key) { return parent[key].node(); }, step);
+      if (child == nullptr)
+        break;
+      node = child;
+    }
+    const auto line = node->source().begin.line;
+    return {line, fmt::format("{}:{}: ", name_, line)};
+  }
+
+  /// Whether the variable in the value at `path` could not be expanded.
+  bool unexpanded(const key_path& path) const { return unexpanded_.contains(path); }
+
+  bj::value values = bj::object{};
+  codec::reading state;
+  /// Faults found while expanding, apart from those found while reading.
+  std::vector<codec::fault> variable_faults;
+
+private:
+  void read_json(std::string_view text) {
+    try {
+      json::parse(text, [&](const bj::value& parsed) { values = parsed; });
+    } catch (const error& failure) {
+      throw config_error{failure.message()};
+    }
+  }
+
+  bool overridden(key_path path) const {
+    for (; !path.empty(); path.pop_back())
+      if (overrides_.contains(path))
+        return true;
+    return false;
+  }
+
+  bj::value convert(const toml::node& node, key_path& path, bool expand) {
+    if (path.size() > config::max_depth)
+      throw too_deep(name_, node.source().begin.line);
+    const auto convert_at = [&](key_path::value_type step, const toml::node& child) {
+      path.push_back(std::move(step));
+      auto converted = convert(child, path, expand);
+      path.pop_back();
+      return converted;
+    };
+    if (const auto* table = node.as_table()) {
+      // In the order of the file, which is the order in which units are dealt out.
+      std::vector<std::pair<std::string_view, const toml::node*>> entries;
+      for (const auto& [key, child] : *table)
+        entries.emplace_back(key.str(), &child);
+      std::ranges::sort(entries, std::less{}, [](const auto& entry) {
+        return std::pair{entry.second->source().begin.line, entry.second->source().begin.column};
+      });
+      bj::object object;
+      for (const auto& [key, child] : entries)
+        object.emplace(key, convert_at(std::string{key}, *child));
+      return object;
+    }
+    if (const auto* array = node.as_array()) {
+      bj::array items;
+      for (const auto& child : *array)
+        items.push_back(convert_at(items.size(), child));
+      return items;
+    }
+    if (const auto* text = node.as_string())
+      return bj::string{expand ? expanded(text->get(), path) : text->get()};
+    if (const auto* number = node.as_integer())
+      return number->get();
+    if (const auto* number = node.as_floating_point())
+      return number->get();
+    if (const auto* flag = node.as_boolean())
+      return flag->get();
+    std::ostringstream date;
+    date << toml::node_view<const toml::node>{node};
+    return bj::string{date.str()};
+  }
+
+  std::string expanded(const std::string& text, const key_path& path) {
+    auto outcome = expand_variables(text);
+    if (outcome)
+      return std::move(outcome).value();
+    unexpanded_.insert(path);
+    variable_faults.push_back({path, outcome.error().message()});
+    return {};
+  }
+
+  void assign(std::string_view assignment) {
+    const auto split = assignment.find('=');
+    const auto keys = trim(assignment.substr(0, split));
+    if (split == std::string_view::npos || keys.empty())
+      throw config_error{"--set takes KEY=VALUE, as in --set log.level=debug"};
+
+    // The key is a TOML key. The value is text, which also serves for numbers and booleans, unless
+    // it begins like a list, a table or a quoted string and is one.
+    const auto skeleton = parse_toml(fmt::format("{} = 0", keys), "--set");
+    key_path path;
+    auto* target = &values;
+    for (const auto* table = &skeleton; table != nullptr && !table->empty();) {
+      const auto entry = table->begin();
+      if (!target->is_object() && !target->is_null())
+        throw config_error{fmt::format("--set: {} is not a table", codec::to_string(path))};
+      path.emplace_back(std::string{entry->first.str()});
+      if (target->is_null())
+        target->emplace_object();
+      target = &target->get_object()[entry->first.str()];
+      if (target->is_null())
+        overrides_.insert(path);
+      table = entry->second.as_table();
+    }
+    overrides_.insert(path);
+
+    const auto text = assignment.substr(split + 1);
+    *target = bj::string{text};
+    if (text.find_first_of("[{\"'") == 0) {
+      try {
+        *target = convert(*parse_toml(fmt::format("v = {}", text), "--set").get("v"), path, false);
+      } catch (const config_error&) { // NOLINT(bugprone-empty-catch): "[::1]:80" stays text
+      }
+    }
+    std::erase_if(variable_faults, [&](const auto& fault) { return overridden(fault.path); });
+    std::erase_if(unexpanded_, [&](const auto& other) { return overridden(other); });
+  }
+
+  std::string name_;
+  toml::table toml_;
+  std::set<key_path> overrides_;
+  std::set<key_path> unexpanded_;
+};
+
+document::document(const config& source) : content_(std::make_unique<content>(source)) {}
+
+document::~document() = default;
+
+codec::reader document::root() const {
+  return {content_->values, content_->state};
+}
+
+void document::throw_faults() const {
+  std::multimap<std::size_t, std::string> lines;
+  const auto add = [&](const codec::fault& fault) {
+    const auto [line, origin] = content_->origin(fault.path);
+    const auto subject = fault.path.empty() ? "the config" : codec::to_string(fault.path);
+    lines.emplace(line, fmt::format("{}{} {}", origin, subject, fault.message));
+  };
+  std::ranges::for_each(content_->variable_faults, add);
+  for (const auto& fault : content_->state.faults)
+    if (!content_->unexpanded(fault.path))
+      add(fault);
+  if (lines.empty())
+    return;
+  if (constexpr auto most = codec::reading::max_faults; lines.size() >= most) {
+    lines.erase(std::next(lines.begin(), most), lines.end());
+    lines.emplace(SIZE_MAX, "and perhaps more");
+  }
+  throw config_error{fmt::format("{}", fmt::join(lines | std::views::values, "\n"))};
+}
+
+std::string read_config_file(const std::filesystem::path& path) {
+  const descriptor file{::open(path.c_str(), O_RDONLY | O_CLOEXEC)};
+  std::string text;
+  for (char block[16384]; text.size() <= config::max_size;) {
+    const auto size = file ? ::read(file.get(), block, sizeof block) : -1;
+    if (size < 0)
+      throw config_error{fmt::format("cannot read {}: {}", path.string(), system_message(errno))};
+    if (size == 0)
+      return text;
+    text.append(block, static_cast<std::size_t>(size));
+  }
+  throw too_large(path.string());
+}
+
+} // namespace troupe

@@ -1,0 +1,5 @@
+runtime_sources += files(
+  'config.cpp',
+  'document.cpp',
+  'variables.cpp',
+)

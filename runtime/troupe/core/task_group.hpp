@@ -1,0 +1,55 @@
+#pragma once
+
+#include "troupe/core/condition.hpp"
+#include "troupe/core/fiber.hpp"
+
+#include <string>
+
+namespace troupe {
+
+/// The running tasks of one kind, so that they can be awaited, cancelled or abandoned together.
+/// Belongs to one loop, and abandons what is left when it is destroyed.
+class task_group {
+public:
+  /// `changed` is notified whenever the group becomes empty.
+  task_group(std::shared_ptr<scope> owner, condition& changed)
+      : scope_(std::move(owner)), changed_(changed) {}
+  task_group(const task_group&) = delete;
+  task_group& operator=(const task_group&) = delete;
+  ~task_group() { abandon(); }
+
+  /// A fiber that counts as a member until the task that it is given has ended.
+  fiber_ptr add(const char* what, const request_context& context = {});
+
+  /// Starts `body` at once. Without `done`, a failure other than a cancellation that was asked for
+  /// is reported to the scope.
+  void spawn(const char* what, task_function body, fiber::completion done = {});
+
+  /// Like `spawn`, but starts on a later turn of the loop, as part of the current request.
+  void queue(const char* what, task_function body, fiber::completion done = {});
+
+  bool empty() const noexcept { return members_.empty(); }
+  std::size_t size() const noexcept { return members_.size(); }
+  const scope& owner() const noexcept { return *scope_; }
+
+  /// What is running, such as "job (3), GET /slow".
+  std::string describe() const;
+
+  void cancel();
+  void abandon();
+
+  /// Cancels, waits until `deadline`, and abandons what is left. Returns whether all ended.
+  task<bool> end_by(time_point deadline);
+
+private:
+  friend fiber;
+
+  void remove(fiber& ended);
+  fiber::completion or_report(fiber& member, fiber::completion done) const;
+
+  std::shared_ptr<scope> scope_;
+  condition& changed_;
+  boost::intrusive::list<fiber> members_;
+};
+
+} // namespace troupe

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <charconv>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace troupe {
+
+constexpr char ascii_lower(char c) {
+  return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+}
+
+constexpr bool is_digit(char c) {
+  return c >= '0' && c <= '9';
+}
+
+constexpr bool is_alphanumeric(char c) {
+  return is_digit(c) || (ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z');
+}
+
+/// Compares without regard to the case of ASCII letters.
+constexpr bool iequals(std::string_view a, std::string_view b) {
+  if (a.size() != b.size())
+    return false;
+  for (std::size_t i = 0; i < a.size(); ++i)
+    if (ascii_lower(a[i]) != ascii_lower(b[i]))
+      return false;
+  return true;
+}
+
+std::string ascii_lower(std::string_view text);
+
+/// Without white space at either end.
+std::string_view trim(std::string_view text);
+
+/// The number that all of `text` spells, if `Number` can hold it.
+template <class Number>
+std::optional<Number> parse_number(std::string_view text) {
+  Number value{};
+  const auto* end = text.data() + text.size();
+  const auto [stop, failure] = std::from_chars(text.data(), end, value);
+  return failure == std::errc{} && stop == end ? std::optional{value} : std::nullopt;
+}
+
+struct quantity_unit {
+  std::string_view name;
+  std::uint64_t size;
+};
+
+/// Adds up terms such as "1m 30s" or "1.5MiB". Empty if malformed or beyond 63 bits.
+std::optional<std::int64_t> parse_quantity(std::string_view text,
+                                           std::span<const quantity_unit> units);
+
+/// `text` in quotes, shortened and with control characters escaped, to be shown in a message.
+std::string quote(std::string_view text);
+
+/// `; did you mean "x"?` if one of `known` is close to `word`, else a list of them, if any.
+std::string suggest(std::string_view word, std::span<const std::string_view> known);
+
+} // namespace troupe

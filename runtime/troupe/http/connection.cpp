@@ -1,0 +1,403 @@
+#include "troupe/http/connection.hpp"
+
+#include "troupe/http/exchange.hpp"
+#include "troupe/http/router.hpp"
+#include "troupe/http/server.hpp"
+
+namespace troupe::http {
+namespace {
+
+using namespace std::chrono_literals;
+using body_framing = response_writer::body_framing;
+using progress = request_parser::progress;
+
+/// With this much unsent, nothing more is produced.
+constexpr std::size_t high_water = 64 * std::size_t{1024};
+constexpr duration linger = 2s;
+
+// While the server closes: a client that has only just connected or been answered is likely to be
+// sending already, and one that stalls in mid-header is not coming.
+constexpr duration closing_grace = 200ms;
+constexpr duration closing_header_grace = 1s;
+
+/// A stream that never has to wait still lets others run after this many pieces.
+constexpr int pieces_per_turn = 32;
+
+error stopping() {
+  return unavailable("the service is stopping");
+}
+
+} // namespace
+
+connection::connection(server& owner, descriptor socket)
+    : server_(owner),
+      stream_(std::move(socket), owner.options_.tls ? &*owner.options_.tls : nullptr),
+      watch_(owner.home_, stream_.socket(), [this](io_events ready) { on_ready(ready); }),
+      timer_(owner.home_, [this] { on_timer(); }), now_(owner.home_.now()), last_moved_(now_) {}
+
+connection::~connection() {
+  close();
+}
+
+// -- events -------------------------------------------------------------------------------------
+
+void connection::on_ready(io_events ready) {
+  now_ = server_.home_.now();
+  if (phase_ == phase::lingering) {
+    if (!stream_.discard())
+      close();
+  } else if (phase_ == phase::reading && !is_behind()) {
+    if (ready.read || stream_.read_needs_write())
+      receive();
+  } else {
+    // Most clients send nothing while they wait, so we stop listening only to those that do.
+    unwanted_input_ |= ready.read;
+  }
+  advance();
+}
+
+void connection::on_timer() {
+  now_ = server_.home_.now();
+  // If the loop was held up, what we are waiting for may be there already.
+  const bool received = phase_ == phase::reading && !is_behind() && receive();
+  if (exchange_)
+    flush();
+  if (!received && now_ >= deadline()) {
+    const auto allowed = format_duration(server_.options_.limits.request_timeout);
+    if (phase_ == phase::waiting) {
+      send_last(timed_out("the service was not ready within " + allowed));
+    } else if (phase_ == phase::handling) {
+      send_last(timed_out("the request took longer than " + allowed));
+      handler_->cancel();
+    } else if (phase_ == phase::closed && handler_) {
+      handler_->cancel();
+    } else if (phase_ == phase::reading && is_receiving() && exchange_->out.empty()) {
+      exchange_->current.context_.id.generate(server_.home_.random());
+      send_last({40800, "the request did not arrive in time"});
+    } else {
+      if (phase_ == phase::reading)
+        stream_.finish_sending();
+      close();
+    }
+  }
+  advance();
+}
+
+void connection::on_handler_done(const std::exception_ptr& failure) {
+  handler_.reset();
+  now_ = server_.home_.now();
+  if (phase_ == phase::handling) {
+    if (failure)
+      exchange_->current.reply().fail(stopping());
+    send_reply();
+  } else if (phase_ == phase::streaming) {
+    const bool chunked = !exchange_->current.is_old_version_;
+    if (chunked && !failure)
+      response_writer::write_chunk(exchange_->out, {});
+    enter(chunked && !failure && persistence() != response_writer::persistence::close
+              ? phase::reading
+              : phase::closing);
+  }
+  if (!advancing_)
+    advance();
+}
+
+void connection::proceed() {
+  now_ = server_.home_.now();
+  advance();
+}
+
+void connection::give_up_handler() {
+  if (!handler_)
+    return;
+  handler_.reset();
+  if (phase_ == phase::handling)
+    send_last(stopping());
+  flush();
+  close();
+  keep_forever(std::move(exchange_));
+  server_.remove(*this);
+}
+
+bool connection::drop() {
+  if (handler_)
+    return false;
+  const bool interrupted = exchange_ && (!exchange_->out.empty() || exchange_->parser.in_body());
+  server_.remove(*this);
+  return interrupted;
+}
+
+// -- requests -----------------------------------------------------------------------------------
+
+bool connection::receive() {
+  if (!exchange_)
+    exchange_ = server_.lend_exchange();
+  const auto status = stream_.read(exchange_->in);
+  if (status == net::stream::status::progress) {
+    last_moved_ = now_;
+    request_began_ = std::min(request_began_, now_);
+  } else if (status == net::stream::status::ended) {
+    enter(phase::closing);
+  } else if (status == net::stream::status::broken) {
+    close();
+  }
+  return status == net::stream::status::progress;
+}
+
+void connection::advance() {
+  advancing_ = true;
+  if (phase_ == phase::waiting)
+    dispatch();
+  for (bool stalled = false; exchange_ && !stalled;) {
+    auto step = progress::complete;
+    while (phase_ == phase::reading && step != progress::incomplete && !is_behind()) {
+      step = exchange_->in.empty() ? progress::incomplete : exchange_->parser.parse(exchange_->in);
+      if (step == progress::complete) {
+        begin_request();
+      } else if (step == progress::wants_continue) {
+        exchange_->out.append("HTTP/1.1 100 Continue\r\n\r\n");
+      } else if (step == progress::refused) {
+        exchange_->current.context_.id.generate(server_.home_.random());
+        send_last(exchange_->parser.failure());
+      }
+    }
+    flush();
+    stalled = phase_ != phase::reading || step == progress::incomplete || is_behind();
+  }
+  advancing_ = false;
+
+  const bool sending = exchange_ && !exchange_->out.empty();
+  if (phase_ == phase::closing && !sending) {
+    stream_.finish_sending();
+    last_moved_ = now_;
+    enter(phase::lingering);
+  } else if (phase_ == phase::reading && !is_receiving()) {
+    request_began_ = never;
+    if (exchange_ && !sending)
+      server_.take_back(std::move(exchange_));
+  }
+  const bool wants_input = phase_ == phase::lingering || (phase_ == phase::reading && !is_behind());
+  unwanted_input_ &= !wants_input;
+  if (phase_ != phase::closed &&
+      !watch_.want({.read = !unwanted_input_, .write = sending || stream_.read_needs_write()}))
+    close();
+
+  if (phase_ != phase::closed || handler_)
+    timer_.set_by(deadline());
+  else
+    server_.remove(*this);
+}
+
+void connection::begin_request() {
+  auto& req = exchange_->current;
+  request_began_ = never;
+  req.connection_ = this;
+  req.reply_.clear();
+  req.context_.deadline = after(now_, server_.options_.limits.request_timeout);
+  if (const auto offered = req.header("X-Request-Id"); !offered || !req.context_.id.adopt(*offered))
+    req.context_.id.generate(server_.home_.random());
+
+  if (const auto* problem = req.split_target()) {
+    req.reply().fail(invalid(problem));
+    send_reply();
+  } else if (answer_probe()) {
+    send_reply();
+  } else {
+    dispatch();
+  }
+}
+
+bool connection::answer_probe() {
+  auto& req = exchange_->current;
+  const bool asks_readiness = req.path() == "/readyz";
+  if (!asks_readiness && req.path() != "/healthz")
+    return false;
+  if (req.method() != "GET" && !req.is_head_)
+    req.reply().header("Allow", "GET, HEAD").fail({40500, "this path takes only GET, HEAD"});
+  else if (const auto problem = asks_readiness ? server_.probes_->unready() : std::nullopt)
+    req.reply().fail(unavailable(*problem));
+  else
+    req.reply().text("ok\n");
+  return true;
+}
+
+void connection::dispatch() {
+  auto& req = exchange_->current;
+  const auto* routes = server_.router_;
+  const auto* matched = routes != nullptr ? routes->match(req) : nullptr;
+  const auto is_full = [&] {
+    const auto running = routes != nullptr ? server_.handlers_->size() : 0;
+    return phase_ != phase::waiting &&
+           server_.waiting_ + running >= server_.options_.limits.max_requests;
+  };
+
+  if (routes != nullptr && !routes->may_suspend(matched, req)) {
+    routes->run(matched, req);
+  } else if (routes == nullptr && server_.closing_) {
+    req.reply().fail(stopping());
+  } else if (is_full()) {
+    req.reply().fail(overloaded("overloaded: too many requests are waiting"));
+  } else if (routes == nullptr) {
+    enter(phase::waiting);
+    return;
+  } else {
+    enter(phase::handling);
+    handler_ = server_.handlers_->add(label_of(matched), req.context_);
+    handler_->start([routes, matched, &req] { return routes->run_task(matched, req); },
+                    [this](const std::exception_ptr& failure) { on_handler_done(failure); });
+    return;
+  }
+  send_reply();
+}
+
+// -- replies ------------------------------------------------------------------------------------
+
+response_writer::persistence connection::persistence() const {
+  const auto& req = exchange_->current;
+  if (!req.keep_alive_ || server_.closing_ ||
+      server_.probes_->leaving.load(std::memory_order_relaxed))
+    return response_writer::persistence::close;
+  return req.is_old_version_ ? response_writer::persistence::keep_alive
+                             : response_writer::persistence::implied;
+}
+
+void connection::send_reply() {
+  auto& req = exchange_->current;
+  const auto then = persistence();
+  server_.writer_.write(exchange_->out, req.reply(),
+                        {.request_id = req.id(), .connection = then, .head_only = req.is_head_},
+                        now_);
+  last_moved_ = now_;
+  enter(then == response_writer::persistence::close ? phase::closing : phase::reading);
+}
+
+/// Answers without touching the request's own reply, which its handler may still be using.
+void connection::send_last(const error& failure) {
+  const auto& req = exchange_->current;
+  server_.writer_.write(exchange_->out, response{}.fail(failure),
+                        {.request_id = req.id(),
+                         .connection = response_writer::persistence::close,
+                         .head_only = req.is_head_},
+                        now_);
+  last_moved_ = now_;
+  enter(phase::closing);
+}
+
+void connection::begin_stream() {
+  if (!handler_ || phase_ == phase::streaming)
+    throw std::logic_error{"a reply can be streamed once, from a coroutine handler"};
+  if (phase_ != phase::handling)
+    return; // The client is gone or has had its 504; the first write will throw.
+  auto& req = exchange_->current;
+  if (!req.reply().answered())
+    req.reply().status(200);
+  const bool chunked = !req.is_old_version_;
+  last_moved_ = now_ = server_.home_.now();
+  server_.writer_.write(exchange_->out, req.reply(),
+                        {.request_id = req.id(),
+                         .framing = chunked ? body_framing::chunked : body_framing::until_close,
+                         .connection = chunked && !req.is_head_
+                                           ? persistence()
+                                           : response_writer::persistence::close},
+                        now_);
+  handler_->context().deadline = never;
+  enter(req.is_head_ ? phase::closing : phase::streaming);
+  if (!advancing_)
+    advance();
+}
+
+task<> connection::write_piece(std::string_view piece) {
+  if (phase_ == phase::streaming && !piece.empty()) {
+    if (exchange_->current.is_old_version_)
+      exchange_->out.append(piece);
+    else
+      response_writer::write_chunk(exchange_->out, piece);
+    if (!advancing_)
+      proceed();
+  }
+  return await_room();
+}
+
+task<> connection::await_room() {
+  co_await room_.until([this] { return phase_ != phase::streaming || !is_behind(); });
+  if (phase_ != phase::streaming) {
+    handler_->cancel();
+    co_await sleep(duration::zero());
+    throw cancelled{}; // Even for a handler that has shielded itself.
+  }
+  if (++pieces_ % pieces_per_turn == 0)
+    co_await sleep(duration::zero());
+}
+
+void connection::break_stream() {
+  if (phase_ != phase::streaming)
+    return;
+  enter(phase::closing);
+  handler_->cancel();
+}
+
+void connection::flush() {
+  if (exchange_->out.empty() || phase_ == phase::closed)
+    return;
+  const auto status = stream_.write(exchange_->out);
+  if (status == net::stream::status::progress)
+    last_moved_ = now_;
+  else if (status == net::stream::status::broken)
+    close();
+  if (phase_ == phase::streaming && !is_behind())
+    room_.notify();
+}
+
+// -- state --------------------------------------------------------------------------------------
+
+void connection::close() {
+  // A handler that has not begun to stream goes on: its client may want the work done regardless.
+  if (handler_)
+    break_stream();
+  enter(phase::closed);
+  watch_.want({});
+  stream_.close();
+}
+
+void connection::enter(phase next) {
+  if (phase_ == phase::waiting)
+    --server_.waiting_;
+  if (next == phase::waiting)
+    ++server_.waiting_;
+  phase_ = next;
+}
+
+bool connection::is_behind() const noexcept {
+  return exchange_ && exchange_->out.size() >= high_water;
+}
+
+bool connection::is_receiving() const noexcept {
+  return exchange_ && (!exchange_->in.empty() || exchange_->parser.in_body());
+}
+
+time_point connection::deadline() const {
+  const auto& bounds = server_.options_.limits;
+  const bool closing = server_.closing_;
+  switch (phase_) {
+  case phase::waiting:
+  case phase::handling:
+    return exchange_->current.context_.deadline;
+  case phase::closed:
+    return handler_ && !is_cancelled() ? exchange_->current.context_.deadline : never;
+  case phase::lingering:
+    return last_moved_ + (closing ? closing_grace : linger);
+  case phase::reading:
+    if (exchange_ && !exchange_->out.empty())
+      break;
+    if (!is_receiving())
+      return after(last_moved_, closing ? closing_grace : bounds.idle_timeout);
+    if (closing && !exchange_->parser.in_body())
+      return std::min(request_began_, last_moved_) + closing_header_grace;
+    return after(std::min(request_began_, last_moved_), bounds.request_timeout);
+  default:
+    break;
+  }
+  return after(last_moved_, bounds.idle_timeout);
+}
+
+} // namespace troupe::http

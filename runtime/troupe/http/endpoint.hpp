@@ -1,0 +1,34 @@
+#pragma once
+
+#include "troupe/codec/byte_size.hpp"
+#include "troupe/codec/traits.hpp"
+#include "troupe/core/time.hpp"
+#include "troupe/net/address.hpp"
+#include "troupe/net/tls_context.hpp"
+
+namespace troupe::http {
+
+/// Each applies to one instance of a service.
+struct limits {
+  /// For a request to arrive (408), and again for its handler (504).
+  duration request_timeout = std::chrono::seconds{10};
+  /// For a connection on which no byte moves.
+  duration idle_timeout = std::chrono::seconds{120};
+  byte_size max_body{std::size_t{1} << 20};
+  byte_size max_headers{std::size_t{32} << 10};
+  /// Requests whose handlers are suspended or that wait for the unit to be ready (503).
+  std::size_t max_requests = 10'000;
+};
+BOOST_DESCRIBE_STRUCT(limits, (),
+                      (request_timeout, idle_timeout, max_body, max_headers, max_requests))
+
+/// Where and how to serve HTTP: in config, an address or a table of `listen`, `tls` and `limits`.
+struct endpoint {
+  net::address listen;
+  std::optional<net::tls_context> tls;
+  http::limits limits;
+
+  void read(const codec::reader& in);
+};
+
+} // namespace troupe::http

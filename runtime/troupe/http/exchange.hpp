@@ -1,0 +1,22 @@
+#pragma once
+
+#include "troupe/http/request_parser.hpp"
+
+namespace troupe::http {
+
+/// All that a connection needs only while bytes are under way. Idle connections have none.
+struct exchange {
+  explicit exchange(const limits& bounds) : parser(bounds, current) {}
+
+  /// Whether it has grown too large to be kept for another connection.
+  bool is_bloated() const noexcept {
+    return in.capacity() + out.capacity() + parser.capacity() > std::size_t{1} << 20;
+  }
+
+  net::buffer in;
+  net::buffer out;
+  request current;
+  request_parser parser;
+};
+
+} // namespace troupe::http

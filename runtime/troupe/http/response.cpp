@@ -1,0 +1,74 @@
+#include "troupe/http/response.hpp"
+
+#include "troupe/core/text.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace troupe::http {
+namespace {
+
+struct error_body {
+  int code;
+  std::string_view message;
+};
+BOOST_DESCRIBE_STRUCT(error_body, (), (code, message))
+
+constexpr std::string_view servers_own[] = {"Connection", "Content-Length", "Date",
+                                            "Transfer-Encoding", "X-Request-Id"};
+
+bool is_token(char c) {
+  return is_alphanumeric(c) ||
+         std::string_view{"!#$%&'*+-.^_`|~"}.find(c) != std::string_view::npos;
+}
+
+bool is_control(char c) {
+  return (static_cast<unsigned char>(c) < 0x20 && c != '\t') || c == 0x7f;
+}
+
+} // namespace
+
+response& response::status(int code) {
+  if (code < 200 || code > 599)
+    throw std::invalid_argument{fmt::format("{} is not the status of an HTTP reply", code)};
+  status_ = code;
+  return *this;
+}
+
+response& response::header(std::string_view name, std::string_view value) {
+  if (name.empty() || !std::ranges::all_of(name, is_token))
+    throw std::invalid_argument{quote(name) + " is not the name of an HTTP header"};
+  if (std::ranges::any_of(value, is_control))
+    throw std::invalid_argument{
+        fmt::format("the value for the header {} has a control character", name)};
+  if (std::ranges::any_of(servers_own, [&](auto own) { return iequals(own, name); }))
+    throw std::invalid_argument{fmt::format("the server writes the header {} itself", name)};
+  if (iequals(name, "Content-Type"))
+    given_type_ = value;
+  else
+    header_lines_.append(name).append(": ").append(value).append("\r\n");
+  return *this;
+}
+
+response& response::fail(const error& failure) {
+  status_ = failure.status();
+  given_type_.clear();
+  return json(error_body{failure.code(), failure.message()});
+}
+
+void response::clear_answer() noexcept {
+  status_ = 0;
+  has_body_ = false;
+  default_type_ = {};
+  body_.clear();
+}
+
+void response::clear() noexcept {
+  clear_answer();
+  given_type_.clear();
+  header_lines_.clear();
+}
+
+} // namespace troupe::http

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "troupe/http/request.hpp"
+
+namespace troupe::http {
+
+/// A handler with its arguments and result adapted. One of the two is set.
+struct handler {
+  unique_function<void(request&)> plain;
+  unique_function<task<>(request&)> coroutine;
+};
+
+struct route {
+  std::string method;
+  /// Such as "GET /hello/{name}".
+  const char* label = nullptr;
+  std::vector<std::string> param_names;
+  http::handler handler;
+};
+
+/// Names a request in logs by its route, since its path may be anything.
+inline const char* label_of(const route* matched) noexcept {
+  return matched != nullptr ? matched->label : "a request with no route";
+}
+
+} // namespace troupe::http

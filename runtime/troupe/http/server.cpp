@@ -1,0 +1,92 @@
+#include "troupe/http/server.hpp"
+
+#include "troupe/http/exchange.hpp"
+
+namespace troupe::http {
+
+server::server(loop& home, endpoint options, std::shared_ptr<net::listener> source,
+               std::shared_ptr<const probes> process, const logger& log, condition& changed)
+    : home_(home), options_(std::move(options)), probes_(std::move(process)), changed_(changed),
+      writer_(home.host()), acceptor_(home, std::move(source), log,
+                                      [this](descriptor socket) { accept(std::move(socket)); }) {
+  publish_load();
+}
+
+server::~server() {
+  give_up_handlers();
+  connections_.clear_and_dispose(std::default_delete<connection>{});
+}
+
+template <class Visit>
+void server::for_each_connection(Visit visit) {
+  for (auto next = connections_.begin(); next != connections_.end();)
+    visit(*next++);
+}
+
+void server::serve(const router& routes, task_group& handlers) {
+  router_ = &routes;
+  handlers_ = &handlers;
+  publish_load();
+  if (waiting_ > 0)
+    for_each_connection([](connection& each) { each.proceed(); });
+}
+
+void server::hold() {
+  router_ = nullptr;
+  handlers_ = nullptr;
+  publish_load();
+}
+
+void server::close() {
+  if (std::exchange(closing_, true))
+    return;
+  acceptor_.close();
+  for_each_connection([](connection& each) { each.proceed(); });
+}
+
+void server::give_up_handlers() {
+  for_each_connection([](connection& each) { each.give_up_handler(); });
+}
+
+std::size_t server::drop_connections() {
+  std::size_t interrupted = 0;
+  for_each_connection([&](connection& each) { interrupted += each.drop() ? 1 : 0; });
+  return interrupted;
+}
+
+void server::accept(descriptor socket) {
+  auto* added = new connection{*this, std::move(socket)};
+  connections_.push_back(*added);
+  publish_load();
+  added->proceed();
+}
+
+void server::remove(connection& ended) {
+  connections_.erase_and_dispose(connections_.iterator_to(ended),
+                                 std::default_delete<connection>{});
+  publish_load();
+  if (connections_.empty())
+    changed_.notify();
+}
+
+void server::publish_load() {
+  // New connections are better off with an instance that is serving.
+  constexpr std::size_t handicap = 1'000'000;
+  acceptor_.set_load(connections_.size() + (router_ == nullptr ? handicap : 0));
+}
+
+std::unique_ptr<exchange> server::lend_exchange() {
+  if (spare_.empty())
+    return std::make_unique<exchange>(options_.limits);
+  auto lent = std::move(spare_.back());
+  spare_.pop_back();
+  return lent;
+}
+
+void server::take_back(std::unique_ptr<exchange> used) {
+  constexpr std::size_t most_spare = 64;
+  if (spare_.size() < most_spare && !used->is_bloated())
+    spare_.push_back(std::move(used));
+}
+
+} // namespace troupe::http

@@ -1,0 +1,69 @@
+#pragma once
+
+#include "troupe/core/task_group.hpp"
+#include "troupe/http/connection.hpp"
+#include "troupe/http/endpoint.hpp"
+#include "troupe/http/probes.hpp"
+#include "troupe/http/response_writer.hpp"
+#include "troupe/net/acceptor.hpp"
+
+namespace troupe::http {
+
+class router;
+
+/// Serves HTTP/1.1 on one loop. It answers the probes itself; other requests wait until it is given
+/// a router. It outlives its routers, so connections survive a restart of the service behind it.
+class server {
+public:
+  /// Listens at once, or throws. `changed` is notified when the last connection has gone.
+  server(loop& home, endpoint options, std::shared_ptr<net::listener> source,
+         std::shared_ptr<const probes> process, const logger& log, condition& changed);
+  ~server();
+
+  /// Dispatches to `routes`, running coroutine handlers in `handlers`. Both must last until `hold`
+  /// has been called and `handlers` is empty.
+  void serve(const router& routes, task_group& handlers);
+
+  /// Has new requests wait for the next `serve`.
+  void hold();
+
+  /// Stops accepting. Requests that have begun are answered, with 503 if there is no router, and
+  /// connections are closed once they are quiet.
+  void close();
+
+  bool drained() const noexcept { return connections_.empty(); }
+
+  /// Answers 503 for every running handler. Call it once they have been abandoned.
+  void give_up_handlers();
+
+  /// Closes the connections on which no handler runs. Returns how many were in mid-message.
+  std::size_t drop_connections();
+
+private:
+  friend connection;
+
+  void accept(descriptor socket);
+  void remove(connection& ended);
+  void publish_load();
+  std::unique_ptr<exchange> lend_exchange();
+  void take_back(std::unique_ptr<exchange> used);
+
+  /// `visit` may destroy the connection that it is given.
+  template <class Visit>
+  void for_each_connection(Visit visit);
+
+  loop& home_;
+  endpoint options_;
+  std::shared_ptr<const probes> probes_;
+  condition& changed_;
+  response_writer writer_;
+  const router* router_ = nullptr;
+  task_group* handlers_ = nullptr;
+  std::size_t waiting_ = 0;
+  bool closing_ = false;
+  std::vector<std::unique_ptr<exchange>> spare_;
+  boost::intrusive::list<connection> connections_;
+  net::acceptor acceptor_;
+};
+
+} // namespace troupe::http

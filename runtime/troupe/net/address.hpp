@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace troupe::codec {
+class reader;
+}
+
+namespace troupe::net {
+
+/// A host and a TCP port. An empty host means every interface.
+struct address {
+  std::string host;
+  std::uint16_t port = 0;
+
+  /// Reads "127.0.0.1:80", "[::1]:80", "localhost:80" or ":80".
+  static std::optional<address> parse(std::string_view text);
+
+  /// Either end of a socket; empty if it has none.
+  static address local(int socket);
+  static address remote(int socket);
+
+  void read(const codec::reader& in);
+  std::string text() const;
+
+  /// Whether the host is `localhost` or a loopback number. Nothing is resolved.
+  bool is_loopback() const;
+
+  friend bool operator==(const address&, const address&) = default;
+};
+
+} // namespace troupe::net

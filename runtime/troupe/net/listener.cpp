@@ -1,0 +1,96 @@
+#include "troupe/net/listener.hpp"
+
+#include "troupe/core/error.hpp"
+
+#include <fmt/format.h>
+
+#include <netdb.h>
+#include <netinet/tcp.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <memory>
+
+namespace troupe::net {
+namespace {
+
+descriptor open_socket(const address& wanted) {
+  const auto failure = [&](std::string_view cause) {
+    return unavailable(fmt::format("cannot listen on {}: {}", wanted.text(), cause));
+  };
+  addrinfo hints{};
+  hints.ai_flags = AI_PASSIVE | AI_NUMERICSERV;
+  hints.ai_socktype = SOCK_STREAM;
+  addrinfo* found = nullptr;
+  const bool everywhere = wanted.host.empty();
+  if (const int status = getaddrinfo(everywhere ? nullptr : wanted.host.c_str(),
+                                     std::to_string(wanted.port).c_str(), &hints, &found))
+    throw failure(gai_strerror(status));
+  const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owner{found, freeaddrinfo};
+
+  // One IPv6 socket serves every interface in both families. A name is best reached over IPv4.
+  std::vector<const addrinfo*> choices;
+  for (const bool preferred : {true, false})
+    for (const auto* choice = found; choice != nullptr; choice = choice->ai_next)
+      if ((choice->ai_family == (everywhere ? AF_INET6 : AF_INET)) == preferred)
+        choices.push_back(choice);
+
+  for (const auto* choice : choices) {
+    descriptor socket{::socket(choice->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
+    if (!socket && choice != choices.back())
+      continue;
+    if (!socket)
+      break;
+    const auto set = [&](int level, int option, int value) {
+      setsockopt(socket.get(), level, option, &value, sizeof value);
+    };
+    set(SOL_SOCKET, SO_REUSEADDR, 1);
+    set(IPPROTO_TCP, TCP_NODELAY, 1); // Accepted sockets inherit it.
+    if (choice->ai_family == AF_INET6)
+      set(IPPROTO_IPV6, IPV6_V6ONLY, 0);
+    if (bind(socket.get(), choice->ai_addr, choice->ai_addrlen) != 0 ||
+        listen(socket.get(), SOMAXCONN) != 0)
+      throw failure(system_message(errno));
+    return socket;
+  }
+  throw failure(system_message(errno));
+}
+
+} // namespace
+
+int listener::join(const load& member) {
+  const std::lock_guard lock{mutex_};
+  if (!socket_) {
+    socket_ = open_socket(wanted_);
+    bound_ = address::local(socket_.get());
+  }
+  members_.push_back(&member);
+  return socket_.get();
+}
+
+descriptor listener::leave(const load& member) {
+  const std::lock_guard lock{mutex_};
+  std::erase(members_, &member);
+  return members_.empty() ? std::move(socket_) : descriptor{};
+}
+
+std::size_t listener::lightest() const {
+  const std::lock_guard lock{mutex_};
+  auto least = SIZE_MAX;
+  for (const auto* member : members_)
+    least = std::min(least, member->load(std::memory_order_relaxed));
+  return least;
+}
+
+void listener::refuse_all() {
+  const std::lock_guard lock{mutex_};
+  if (socket_)
+    shutdown(socket_.get(), SHUT_RDWR);
+}
+
+std::optional<address> listener::bound() const {
+  const std::lock_guard lock{mutex_};
+  return bound_;
+}
+
+} // namespace troupe::net

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "troupe/core/descriptor.hpp"
+#include "troupe/net/buffer.hpp"
+
+#include <cstdint>
+
+struct ssl_st;
+
+namespace troupe::net {
+
+class tls_context;
+
+/// The server's end of a connection, plain or TLS. It never blocks, and never raises SIGPIPE.
+class stream {
+public:
+  enum class status : std::uint8_t {
+    /// Some bytes were moved.
+    progress,
+    blocked,
+    /// The peer will send no more, but may still be reading.
+    ended,
+    broken,
+  };
+
+  /// `tls` is null for plain TCP.
+  stream(descriptor socket, const tls_context* tls);
+
+  /// Appends some of what has arrived. Whatever it leaves makes the socket readable.
+  status read(buffer& into);
+
+  /// Sends and consumes as much as the socket takes.
+  status write(buffer& from);
+
+  /// Whether the last `read` needs the socket to become writable, as a TLS handshake may.
+  bool read_needs_write() const noexcept { return read_needs_write_; }
+
+  /// Tells the peer that nothing more will be sent.
+  void finish_sending();
+
+  /// Reads and drops what has arrived. False once the peer is done.
+  bool discard();
+
+  void close();
+  bool is_open() const noexcept { return static_cast<bool>(socket_); }
+  int socket() const noexcept { return socket_.get(); }
+
+private:
+  status read_tls(buffer& into);
+  status tls_status(int returned);
+
+  descriptor socket_;
+  std::unique_ptr<ssl_st, void (*)(ssl_st*)> tls_;
+  bool read_needs_write_ = false;
+};
+
+} // namespace troupe::net

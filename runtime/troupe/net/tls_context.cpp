@@ -1,0 +1,44 @@
+#include "troupe/net/tls_context.hpp"
+
+#include "troupe/core/error.hpp"
+
+#include <fmt/format.h>
+#include <openssl/err.h>
+#include <openssl/ssl.h>
+
+namespace troupe::net {
+namespace {
+
+void check(int status, std::string_view role, const std::filesystem::path& file) {
+  if (status == 1)
+    return;
+  const auto code = ERR_get_error();
+  ERR_clear_error();
+  const char* reason = ERR_reason_error_string(code);
+  throw invalid(fmt::format("cannot use the {} {}: {}", role, file.string(),
+                            ERR_SYSTEM_ERROR(code) ? system_message(ERR_GET_REASON(code))
+                            : reason != nullptr    ? reason
+                                                   : "unknown cause"));
+}
+
+} // namespace
+
+tls_context::tls_context(const std::filesystem::path& certificate, const std::filesystem::path& key)
+    : context_(SSL_CTX_new(TLS_server_method()), SSL_CTX_free) {
+  auto* context = native();
+  if (context == nullptr)
+    throw std::bad_alloc{};
+  SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
+  SSL_CTX_set_options(context, SSL_OP_NO_RENEGOTIATION | SSL_OP_IGNORE_UNEXPECTED_EOF);
+  SSL_CTX_set_mode(context, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER |
+                                SSL_MODE_RELEASE_BUFFERS);
+  SSL_CTX_set_read_ahead(context, 1);
+  // OpenSSL would ask for an encrypted key's password on the terminal.
+  SSL_CTX_set_default_passwd_cb(context, [](char*, int, int, void*) { return -1; });
+  check(SSL_CTX_use_certificate_chain_file(context, certificate.c_str()), "certificate",
+        certificate);
+  check(SSL_CTX_use_PrivateKey_file(context, key.c_str(), SSL_FILETYPE_PEM), "key", key);
+  check(SSL_CTX_check_private_key(context), "key", key);
+}
+
+} // namespace troupe::net

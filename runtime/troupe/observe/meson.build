@@ -1,0 +1,5 @@
+runtime_sources += files(
+  'log_format.cpp',
+  'log_queue.cpp',
+  'logger.cpp',
+)

@@ -1,0 +1,4 @@
+runtime_sources += files(
+  'row_reader.cpp',
+  'sql.cpp',
+)
