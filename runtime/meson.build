@@ -21,7 +21,7 @@ public = declare_dependency(
   ])
 
 runtime_sources = []
-foreach layer : ['core', 'codec', 'caf', 'config', 'observe', 'net', 'http', 'sql']
+foreach layer : ['core', 'codec', 'config', 'observe', 'caf', 'net', 'http', 'sql']
   subdir('troupe' / layer)
 endforeach
 

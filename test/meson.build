@@ -1,0 +1,2 @@
+executable('drill', 'drill.cpp', dependencies: [troupe_dep, sqlite_dep])
+subdir('bench')

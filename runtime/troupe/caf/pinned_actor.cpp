@@ -10,6 +10,7 @@ namespace troupe {
 namespace {
 
 using finish_atom = caf::atom_constant<caf::atom("tr.finish")>;
+using catch_up_atom = caf::atom_constant<caf::atom("tr.catchup")>;
 
 /// An actor yields its loop after this many messages.
 constexpr std::size_t messages_per_turn = 64;
@@ -48,14 +49,14 @@ void pinned_actor::loop_executor::exec_later(caf::resumable* job) {
   });
 }
 
-pinned_actor::pinned_actor(caf::actor_config& config, std::shared_ptr<loop> home)
-    : caf::event_based_actor(config), executor_(*this, std::move(home)) {
+pinned_actor::pinned_actor(caf::actor_config& config, std::shared_ptr<loop> home, logger log)
+    : caf::event_based_actor(config), executor_(*this, std::move(home)), log_(std::move(log)) {
   set_default_handler([this](scheduled_actor*, caf::message_view&) -> caf::result<caf::message> {
     unexpected(*current_mailbox_element());
     return caf::delegated<caf::message>{};
   });
   set_error_handler([this](scheduled_actor*, caf::error& failure) {
-    report("a message", std::make_exception_ptr(from_caf(failure)));
+    log_.fault("a message", std::make_exception_ptr(from_caf(failure)));
   });
   set_down_handler([](scheduled_actor*, caf::down_msg&) {});
   set_exit_handler([](scheduled_actor*, caf::exit_msg&) {});
@@ -91,8 +92,24 @@ task<caf::message> pinned_actor::ask(caf::actor target, caf::message content, ti
   co_return std::move(*pending.reply);
 }
 
-void pinned_actor::finish() {
-  send(handle(), finish_atom::value);
+task<> pinned_actor::catch_up() {
+  co_await ask(handle(), caf::make_message(catch_up_atom::value));
+}
+
+bool pinned_actor::is_own(const caf::mailbox_element& element) const {
+  return element.sender == ctrl() && (element.content().match_elements<catch_up_atom>() ||
+                                      element.content().match_elements<finish_atom, caf::error>());
+}
+
+void pinned_actor::finish(caf::error reason) {
+  send(handle(), finish_atom::value, std::move(reason));
+}
+
+std::shared_ptr<scope> pinned_actor::make_scope() const {
+  return std::make_shared<scope>(
+      home(), log_.unit(), [log = log_](std::string_view what, const std::exception_ptr& failure) {
+        log.fault(what, failure);
+      });
 }
 
 template <class Handle>
@@ -101,7 +118,7 @@ void pinned_actor::contain(caf::mailbox_element& element, Handle handle) {
   try {
     handle();
   } catch (...) {
-    report("a message handler", std::current_exception());
+    log_.fault("a message handler", std::current_exception());
     refuse(element, to_public_error(std::current_exception()));
   }
   current_element_ = outer;
@@ -111,10 +128,12 @@ caf::invoke_message_result pinned_actor::consume(caf::mailbox_element& element) 
   current_element_ = &element;
   if (element.mid.is_response())
     take_reply(element);
-  else if (element.sender == ctrl() && element.content().match_elements<finish_atom>())
-    quit();
-  else
+  else if (!is_own(element))
     contain(element, [&] { receive(element); });
+  else if (element.mid.is_request())
+    make_response_promise().deliver(caf::unit);
+  else
+    quit(element.content().get_as<caf::error>(1));
   return caf::invoke_message_result::consumed;
 }
 
@@ -131,8 +150,11 @@ void pinned_actor::receive_with(caf::behavior& handlers, caf::mailbox_element& e
 }
 
 void pinned_actor::refuse(caf::mailbox_element& element, const error& reason) {
-  if (element.mid.is_request() && !element.mid.is_answered())
-    caf::response_promise{ctrl(), element}.deliver(to_caf(reason));
+  if (!element.mid.is_request() || element.mid.is_answered() || !element.sender)
+    return;
+  element.sender->enqueue(ctrl(), element.mid.response_id(), caf::make_message(to_caf(reason)),
+                          nullptr);
+  element.mid.mark_as_answered();
 }
 
 void pinned_actor::take_reply(caf::mailbox_element& element) {
@@ -146,7 +168,7 @@ void pinned_actor::take_reply(caf::mailbox_element& element) {
 void pinned_actor::unexpected(caf::mailbox_element& element) {
   const auto reason =
       internal("no handler for the message " + describe(element.content(), system()));
-  report("a message", std::make_exception_ptr(reason));
+  log_.fault("a message", std::make_exception_ptr(reason));
   refuse(element, reason);
 }
 

@@ -3,6 +3,7 @@
 #include "troupe/caf/errors.hpp"
 #include "troupe/core/condition.hpp"
 #include "troupe/core/scope.hpp"
+#include "troupe/observe/logger.hpp"
 
 #include <caf/actor_system.hpp>
 #include <caf/event_based_actor.hpp>
@@ -15,20 +16,35 @@ namespace troupe {
 /// A CAF actor that runs on one loop only, and so shares its state with that loop's tasks.
 ///
 /// None of CAF's deadly defaults apply: an unknown message, an error reply or an exception is
-/// reported, and the actor carries on. Since the last handle may be dropped on any thread, whatever
+/// logged, and the actor carries on. Since the last handle may be dropped on any thread, whatever
 /// belongs to the loop must be let go in `on_finish`, not in the destructor.
 class pinned_actor : public caf::event_based_actor {
 public:
   static constexpr std::size_t max_pending_asks = 100'000;
 
-  pinned_actor(caf::actor_config& config, std::shared_ptr<loop> home);
+  pinned_actor(caf::actor_config& config, std::shared_ptr<loop> home, logger log);
 
   /// Sends a request and awaits the reply. Throws an error reply, `timed_out`, `overloaded` or
   /// `cancelled`.
   task<caf::message> ask(caf::actor target, caf::message content, time_point deadline = never);
 
+  /// Waits until every message that is in the mailbox now has been received.
+  task<> catch_up();
+
   /// Ends the actor. Unlike `quit`, it works outside a message handler too.
-  void finish();
+  void finish(caf::error reason = {});
+
+  /// A scope on this actor's loop, whose failures go to its log.
+  std::shared_ptr<scope> make_scope() const;
+
+  const logger& log() const noexcept { return log_; }
+
+  /// Runs `handlers` on a message, which need not be the one that has just arrived.
+  void receive_with(caf::behavior& handlers, caf::mailbox_element& element);
+
+  /// Gives a request an error reply, from any thread. Any other message gets none, since that would
+  /// end its sender.
+  void refuse(caf::mailbox_element& element, const error& reason);
 
   loop& home() const noexcept { return *executor_.home; }
   caf::actor handle() const { return caf::actor_cast<caf::actor>(ctrl()); }
@@ -41,19 +57,13 @@ public:
   void on_exit() final;
 
 protected:
-  /// Hears of what the actor survived.
-  virtual void report(std::string_view what, const std::exception_ptr& failure) = 0;
-
   /// Gets every message but replies. The default runs the actor's behavior.
   virtual void receive(caf::mailbox_element& element);
 
   virtual void on_finish() {}
 
-  /// Runs `handlers` on a message, which need not be the one that has just arrived.
-  void receive_with(caf::behavior& handlers, caf::mailbox_element& element);
-
-  /// Gives a request an error reply. Any other message gets none, since that would end its sender.
-  void refuse(caf::mailbox_element& element, const error& reason);
+  /// Whether `element` is one that `catch_up` or `finish` has sent.
+  bool is_own(const caf::mailbox_element& element) const;
 
 private:
   /// Queues this actor on its loop, and hands any other to CAF's scheduler.
@@ -77,6 +87,7 @@ private:
   void contain(caf::mailbox_element& element, Handle handle);
 
   loop_executor executor_;
+  logger log_;
   std::unordered_map<std::uint64_t, pending_ask*> asks_;
 };
 

@@ -62,12 +62,17 @@ public:
         true);
   }
 
+  void halt() {
+    halted_ = true;
+    io.stop();
+  }
+
   /// Calls `turn`, and again if a handler throws.
   template <class Turn>
   bool guard(Turn turn) {
     auto* outer = std::exchange(current_, &self_);
     bool worked = false;
-    while (!closed_ && !contain([&] { worked |= turn(); })) {
+    while (!closed() && !contain([&] { worked |= turn(); })) {
       worked = true;
     }
     if (closed_)
@@ -79,14 +84,14 @@ public:
   bool fire_timers() {
     const auto now = self_.now();
     bool fired = false;
-    for (std::size_t left = timers.size(); left > 0 && timers.next() <= now; --left) {
+    for (std::size_t left = timers.size(); left > 0 && timers.next() <= now && !halted_; --left) {
       contain([&] { timers.fire_next(); });
       fired = true;
     }
     return fired;
   }
 
-  bool closed() const noexcept { return closed_; }
+  bool closed() const noexcept { return closed_ || halted_; }
 
   // What handlers refer to comes before the `io_context`, which destroys those that are left.
   std::unordered_set<std::string> interned;
@@ -112,8 +117,11 @@ private:
   }
 
   std::size_t run_batch() {
-    for (auto& work : batch_)
+    for (auto& work : batch_) {
+      if (halted_.load(std::memory_order_relaxed))
+        return jobs_per_turn;
       contain(callback{std::move(work)});
+    }
     const auto count = batch_.size();
     batch_.clear();
     return count;
@@ -202,6 +210,7 @@ private:
   stray_handler on_stray_;
   bool real_time_;
   bool closed_ = false;
+  std::atomic<bool> halted_ = false;
 
   std::vector<callback> local_;
   std::vector<callback> batch_;
@@ -249,6 +258,11 @@ void loop::post(callback work) {
 
 void loop::close() {
   engine_->close();
+}
+
+void loop::halt() {
+  taint();
+  engine_->halt();
 }
 
 void loop::taint() {

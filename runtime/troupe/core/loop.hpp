@@ -54,6 +54,10 @@ public:
   /// Runs what has been posted so far, and nothing after that.
   void close();
 
+  /// Gives the loop up: should the code that it is stuck in return, it runs no more and frees
+  /// nothing.
+  void halt();
+
   /// What the loop is busy with right now; null texts if that is none of the users' code.
   activity running() const noexcept {
     return {owner_.load(std::memory_order_acquire), what_.load(std::memory_order_acquire)};

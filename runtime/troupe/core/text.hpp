@@ -60,4 +60,18 @@ std::string quote(std::string_view text);
 /// `; did you mean "x"?` if one of `known` is close to `word`, else a list of them, if any.
 std::string suggest(std::string_view word, std::span<const std::string_view> known);
 
+/// The first few of `items`, and how many more there are.
+template <class Range>
+std::string brief(const Range& items, std::string_view separator = ", ") {
+  constexpr std::size_t most = 10;
+  std::string text;
+  std::size_t shown = 0;
+  for (const auto& item : items) {
+    if (shown == most)
+      return text + " and " + std::to_string(items.size() - most) + " more";
+    text.append(shown++ == 0 ? "" : separator).append(item);
+  }
+  return text;
+}
+
 } // namespace troupe

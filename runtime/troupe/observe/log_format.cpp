@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 
 namespace troupe {
 namespace {
@@ -84,8 +85,13 @@ void write_text_line(std::string& out, const log_record& record, bool colour) {
   }
   write_printable(out, record.message);
   out += dim;
-  for (const auto& field : record.fields) {
+  const bool is_event = !record.fields.empty() && record.fields.front().name == "event";
+  for (const auto& field : std::span{record.fields}.subspan(is_event ? 1 : 0)) {
     const auto value = std::visit([](const auto& any) { return fmt::to_string(any); }, field.value);
+    // An event's fields are for programs, and its message mostly says the same.
+    if (is_event && std::holds_alternative<std::string>(field.value) &&
+        record.message.find(value) != std::string::npos)
+      continue;
     const bool bare = !value.empty() && value.find_first_of(" \"=") == std::string::npos;
     write_printable(out, fmt::format(" {}={}", field.name, bare ? value : json::encode(value)));
   }

@@ -70,12 +70,11 @@ void log_queue::push(log_record record) {
     changed_.notify_all();
 }
 
-void log_queue::close(duration patience) {
+bool log_queue::close(duration patience) {
   std::unique_lock lock{mutex_};
-  if (std::exchange(closed_, true))
-    return;
+  closed_ = true;
   changed_.notify_all();
-  changed_.wait_for(lock, patience, [this] { return !serving_; });
+  return changed_.wait_for(lock, patience, [this] { return !serving_; });
 }
 
 void log_queue::serve() {

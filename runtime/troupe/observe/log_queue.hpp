@@ -34,7 +34,8 @@ public:
   std::uint64_t dropped() const noexcept { return dropped_; }
 
   /// Waits at most `patience` for what has been pushed to be delivered, and drops all that follows.
-  void close(duration patience);
+  /// Returns whether all was delivered.
+  bool close(duration patience);
 
 private:
   void serve();

@@ -28,6 +28,7 @@ public:
   logger about(std::string unit, std::optional<std::size_t> instance = std::nullopt) const;
 
   const std::string& unit() const noexcept { return unit_; }
+  std::optional<std::size_t> instance() const noexcept { return instance_; }
   bool enabled(log_level level) const noexcept;
   void write(log_level level, fields extra, std::string message) const;
 

@@ -1,0 +1,7 @@
+actor_sources += files(
+  'app.cpp',
+  'command_line.cpp',
+  'engine.cpp',
+  'process.cpp',
+  'signal_pipe.cpp',
+)

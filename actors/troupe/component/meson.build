@@ -1,0 +1,5 @@
+actor_sources += files(
+  'component_actor.cpp',
+  'component_spec.cpp',
+  'handle.cpp',
+)

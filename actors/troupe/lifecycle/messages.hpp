@@ -1,0 +1,57 @@
+#pragma once
+
+#include "troupe/core/error.hpp"
+#include "troupe/lifecycle/outcome.hpp"
+#include "troupe/lifecycle/transition.hpp"
+
+#include <caf/allowed_unsafe_message_type.hpp>
+
+#include <optional>
+
+/// What supervisors and their children say to each other. None of it leaves the process.
+namespace troupe::msg {
+
+// -- down the tree, at high priority ------------------------------------------------------------
+
+/// Make a fresh instance and bind its port.
+struct prepare {};
+
+/// Run `startup`, or fail with `refusal` without running it.
+struct begin {
+  std::optional<error> refusal;
+};
+
+/// Stop for good and end the actor. Sent again, it can bring the deadline forward.
+struct retire {
+  std::string reason;
+  time_point start;
+  time_point deadline;
+};
+
+// -- up the tree --------------------------------------------------------------------------------
+
+struct moved {
+  transition what;
+  /// Set for a move to `error`.
+  std::optional<error> cause;
+};
+
+/// The sender has come to a step that may take time.
+struct stepped {
+  std::string step;
+};
+
+/// Something that bears on the exit code.
+struct mishap {
+  exit_status status;
+  std::string text;
+};
+
+} // namespace troupe::msg
+
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::msg::prepare)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::msg::begin)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::msg::retire)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::msg::moved)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::msg::stepped)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::msg::mishap)

@@ -1,0 +1,111 @@
+#include "troupe/lifecycle/status_board.hpp"
+
+#include <algorithm>
+
+namespace troupe {
+
+void status_board::list(const std::string& unit, unit_kind kind, std::size_t instances) {
+  const std::lock_guard lock{mutex_};
+  units_.insert_or_assign(unit, unit_rows{kind, std::vector<instance_rows>(instances)});
+}
+
+void status_board::unlist(const std::string& unit) {
+  const std::lock_guard lock{mutex_};
+  units_.erase(unit);
+}
+
+void status_board::apply(const transition& what) {
+  const std::lock_guard lock{mutex_};
+  const auto owner = units_.find(std::string_view{what.unit}.substr(0, what.unit.find('/')));
+  if (owner == units_.end())
+    return;
+  auto& rows = owner->second.instances.at(what.instance);
+  const bool is_block = what.kind == unit_kind::block;
+  auto& changed = is_block ? rows.blocks[what.unit] : rows.own;
+  changed.actual = what.to;
+  if (what.to == state::pending)
+    ++changed.starts;
+  else if (what.to == state::ready)
+    changed.error.reset();
+  else if (what.to == state::error)
+    changed.error = what.reason;
+
+  if (is_block && what.to == state::stopped && !changed.error)
+    rows.blocks.erase(what.unit);
+  else if (!is_block && what.to == state::pending)
+    std::erase_if(rows.blocks, [](const auto& old) { return old.second.actual == state::stopped; });
+}
+
+std::vector<transition> status_board::moves_to_stop(const std::string& unit,
+                                                    std::size_t instance) const {
+  const std::lock_guard lock{mutex_};
+  const auto& [kind, instances] = units_.at(unit);
+  const auto& rows = instances.at(instance);
+  std::vector<transition> moves;
+  const auto add = [&](const std::string& name, unit_kind its_kind, state from, state to) {
+    if (from < to)
+      moves.push_back(
+          {{}, name, its_kind, instance, to == state::stopped ? state::stopping : from, to, {}});
+  };
+  add(unit, kind, rows.own.actual, state::stopping);
+  for (const auto& [name, block] : rows.blocks) {
+    add(name, unit_kind::block, block.actual, state::stopping);
+    add(name, unit_kind::block, block.actual, state::stopped);
+  }
+  add(unit, kind, rows.own.actual, state::stopped);
+  return moves;
+}
+
+std::vector<unit_status> status_board::units() const {
+  const std::lock_guard lock{mutex_};
+  std::vector<unit_status> listed;
+  const auto add = [&](const std::string& name, unit_kind kind, std::size_t instance,
+                       const row& from) {
+    const auto shown = from.error && from.actual > state::error ? state::error : from.actual;
+    listed.push_back(
+        {name, kind, instance, shown, std::max<std::size_t>(from.starts, 1) - 1, from.error});
+  };
+  for (const bool node : {true, false}) {
+    for (const auto& [name, unit] : units_) {
+      for (std::size_t i = 0; (unit.kind == unit_kind::node) == node && i < unit.instances.size();
+           ++i) {
+        add(name, unit.kind, i, unit.instances[i].own);
+        for (const auto& [block_name, block] : unit.instances[i].blocks)
+          add(block_name, unit_kind::block, i, block);
+      }
+    }
+  }
+  return listed;
+}
+
+void status_board::list_component(const std::string& name) {
+  const std::lock_guard lock{mutex_};
+  components_[name];
+}
+
+void status_board::set_connected(const std::string& component, bool connected) {
+  const std::lock_guard lock{mutex_};
+  components_[component].connected = connected;
+}
+
+void status_board::count_holder(const std::string& component, const std::string& unit, int change) {
+  const std::lock_guard lock{mutex_};
+  auto& holders = components_[component].holders;
+  if ((holders[unit] += change) == 0)
+    holders.erase(unit);
+}
+
+std::vector<component_status> status_board::components() const {
+  const std::lock_guard lock{mutex_};
+  std::vector<component_status> listed;
+  for (const auto& [name, component] : components_) {
+    auto& status = listed.emplace_back(name, 0, component.connected);
+    for (const auto& [unit, count] : component.holders) {
+      status.holders += static_cast<std::size_t>(count);
+      status.held_by.push_back(unit);
+    }
+  }
+  return listed;
+}
+
+} // namespace troupe

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "troupe/lifecycle/status.hpp"
+
+#include <map>
+#include <mutex>
+
+namespace troupe {
+
+/// The latest status of everything, so that reading it waits for no loop. Any thread may call it.
+class status_board {
+public:
+  void list(const std::string& unit, unit_kind kind, std::size_t instances);
+  void unlist(const std::string& unit);
+  void apply(const transition& what);
+
+  /// The moves that take an instance and its Blocks from where they are to `stopped`.
+  std::vector<transition> moves_to_stop(const std::string& unit, std::size_t instance) const;
+
+  std::vector<unit_status> units() const;
+
+  void list_component(const std::string& name);
+  void set_connected(const std::string& component, bool connected);
+  void count_holder(const std::string& component, const std::string& unit, int change);
+  std::vector<component_status> components() const;
+
+private:
+  struct row {
+    state actual = state::init;
+    std::size_t starts = 0;
+    std::optional<std::string> error;
+  };
+
+  struct instance_rows {
+    row own;
+    std::map<std::string, row, std::less<>> blocks;
+  };
+
+  struct unit_rows {
+    unit_kind kind;
+    std::vector<instance_rows> instances;
+  };
+
+  struct component_row {
+    bool connected = false;
+    std::map<std::string, int> holders;
+  };
+
+  mutable std::mutex mutex_;
+  std::map<std::string, unit_rows, std::less<>> units_;
+  std::map<std::string, component_row> components_;
+};
+
+} // namespace troupe

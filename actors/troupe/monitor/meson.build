@@ -1,0 +1,3 @@
+actor_sources += files(
+  'monitor_actor.cpp',
+)

@@ -1,0 +1,4 @@
+actor_sources += files(
+  'access.cpp',
+  'node.cpp',
+)

@@ -1,0 +1,9 @@
+actor_sources += files(
+  'plan.cpp',
+  'root_actor.cpp',
+  'roster.cpp',
+  'shutdown.cpp',
+  'supervisor.cpp',
+  'tree.cpp',
+  'watchdog.cpp',
+)

@@ -1,0 +1,150 @@
+#include "troupe/root/plan.hpp"
+
+#include "troupe/config/document.hpp"
+#include "troupe/core/text.hpp"
+#include "troupe/core/usable_cores.hpp"
+
+#include <fmt/format.h>
+
+#include <ranges>
+
+namespace troupe {
+namespace {
+
+std::string_view table_of(const unit_spec& unit) {
+  return unit.kind == unit_kind::service ? "services" : "workers";
+}
+
+void read_shutdown(const codec::reader& in, shutdown_options& out) {
+  codec::decode(in, out);
+  if (out.timeout == duration::zero())
+    in["timeout"].fail("must be more than zero");
+  else if (out.notice >= out.timeout && in.has("notice"))
+    in["notice"].fail(fmt::format("must be less than shutdown.timeout, which is {} and includes it",
+                                  format_duration(out.timeout)));
+  else if (out.notice >= out.timeout)
+    out.notice = out.timeout / 5;
+}
+
+/// Checks that the units' `needs` name units that start, and form no cycle.
+class needs_check {
+public:
+  needs_check(const codec::reader& root, const std::vector<unit_spec_ptr>& units) : root_(root) {
+    for (const auto& unit : units)
+      if (!units_.emplace(unit->name, entry{unit.get()}).second)
+        root[table_of(*unit)][unit->name].fail(
+            "has the name of a service; each unit needs its own");
+    for (const auto& unit : units)
+      if (auto& first = units_.at(unit->name); first.progress == visit::not_yet)
+        walk(first);
+  }
+
+private:
+  enum class visit : std::uint8_t { not_yet, under_way, done };
+
+  struct entry {
+    const unit_spec* unit;
+    visit progress = visit::not_yet;
+    std::size_t next_need = 0;
+  };
+
+  /// Depth first, with a stack of its own, since a chain may be as long as the file allows.
+  void walk(entry& first) {
+    std::vector path{&first};
+    while (!path.empty() && root_.wants_faults()) {
+      auto& at = *path.back();
+      const bool more = at.next_need < at.unit->needs.size();
+      at.progress = more ? visit::under_way : visit::done;
+      if (!more)
+        path.pop_back();
+      else if (auto* next = follow(*at.unit, at.unit->needs[at.next_need++], path))
+        path.push_back(next);
+    }
+  }
+
+  entry* follow(const unit_spec& unit, const std::string& need, const std::vector<entry*>& path) {
+    const auto fail = [&](std::string message) {
+      root_[table_of(unit)][unit.name]["needs"].fail(std::move(message));
+    };
+    const auto found = units_.find(need);
+    if (found == units_.end()) {
+      const auto names = units_ | std::views::keys;
+      fail(fmt::format("names {}, but no unit has that name{}", quote(need),
+                       suggest(need, std::vector<std::string_view>{names.begin(), names.end()})));
+      return nullptr;
+    }
+    auto& next = found->second;
+    if (unit.autostart && !next.unit->autostart)
+      fail(fmt::format("names {}, which has autostart = false", quote(need)));
+    if (next.progress == visit::under_way) {
+      std::string cycle;
+      for (auto step = std::ranges::find(path, &next); step != path.end(); ++step)
+        cycle += (*step)->unit->name + " -> ";
+      fail("closes a cycle: " + cycle + need);
+    }
+    return next.progress == visit::not_yet ? &next : nullptr;
+  }
+
+  const codec::reader& root_;
+  std::map<std::string_view, entry> units_;
+};
+
+} // namespace
+
+void log_options::read(const codec::reader& in) {
+  static constexpr std::string_view keys[] = {"level", "format"};
+  static constexpr std::string_view formats[] = {"json", "text", "auto"};
+  if (!in.table(keys))
+    return;
+  if (in.has("level"))
+    codec::decode(in["level"], level);
+  if (const auto chosen = in.has("format") ? in["format"].choice(formats) : std::nullopt;
+      chosen && *chosen < 2)
+    format = *chosen == 0 ? log_format::json : log_format::text;
+}
+
+plan plan::read(const config& source, const catalog& known) {
+  static constexpr std::string_view tables[] = {"runtime",    "log",      "shutdown", "node",
+                                                "components", "services", "workers"};
+  const document parsed{source};
+  const auto root = parsed.root();
+  plan made;
+  root.table(tables);
+  if (root.has("runtime"))
+    codec::decode(root["runtime"], made.runtime);
+  if (made.runtime.threads > runtime_options::max_threads)
+    root["runtime"]["threads"].fail(
+        fmt::format("must be from 0 to {}", runtime_options::max_threads));
+  if (made.runtime.threads == 0)
+    made.runtime.threads = usable_cores();
+  if (root.has("log"))
+    codec::decode(root["log"], made.log);
+  if (root.has("shutdown"))
+    read_shutdown(root["shutdown"], made.shutdown);
+  if (root.has("node"))
+    codec::decode(root["node"], made.node);
+  if (root.has("components"))
+    root["components"].each_entry([&](std::string_view name, const codec::reader& table) {
+      made.components.push_back(component_spec::read(name, table, known.drivers));
+    });
+  for (const auto& [key, kind] :
+       {std::pair{"services", unit_kind::service}, {"workers", unit_kind::worker}})
+    if (root.has(key))
+      root[key].each_entry([&, kind = kind](std::string_view name, const codec::reader& table) {
+        made.units.push_back(
+            std::make_shared<unit_spec>(unit_spec::read(name, kind, table, known.types)));
+      });
+  needs_check{root, made.units};
+  parsed.throw_faults();
+  return made;
+}
+
+unit_spec_ptr read_unit(std::string_view name, const config& source, const catalog& known) {
+  const document parsed{source};
+  auto spec =
+      std::make_shared<unit_spec>(unit_spec::read(name, std::nullopt, parsed.root(), known.types));
+  parsed.throw_faults();
+  return spec;
+}
+
+} // namespace troupe

@@ -1,0 +1,300 @@
+#include "troupe/root/roster.hpp"
+
+#include "troupe/core/text.hpp"
+#include "troupe/node/node.hpp"
+
+namespace troupe {
+namespace {
+
+error cannot_start(const supervisor& unit, const error& cause) {
+  return {cause.kind(), cause.code(),
+          fmt::format("{} cannot start: {}", unit.spec().name, cause.message())};
+}
+
+} // namespace
+
+roster::roster(pinned_actor& root, std::shared_ptr<app_context> app,
+               std::shared_ptr<const plan> layout, unique_function<void(std::string)> on_fatal,
+               condition& changed)
+    : root_(root), app_(std::move(app)), plan_(std::move(layout)), on_fatal_(std::move(on_fatal)),
+      changed_(changed) {}
+
+// -- starting -----------------------------------------------------------------------------------
+
+void roster::start(completion done) {
+  started_ = std::move(done);
+  node_ = supervise(std::make_shared<unit_spec>(node_spec(plan_->node, app_)), false);
+  for (const auto& spec : plan_->units) {
+    if (!spec->autostart)
+      continue;
+    add(spec, true);
+    if (!spec->optional)
+      unsettled_.insert(spec->name);
+  }
+  essential_ = unsettled_.size();
+  node_->start();
+}
+
+void roster::on_node_health() {
+  if (const auto& failure = node_->start_failure()) {
+    finish_start(cannot_start(*node_, *failure));
+    on_fatal_("the node cannot start");
+  } else if (!std::exchange(launched_, true) && !closed_) {
+    for (auto& [name, each] : units_)
+      if (!each.unit->is_retiring())
+        each.unit->start();
+    if (unsettled_.empty())
+      finish_start({});
+  }
+}
+
+std::unique_ptr<supervisor> roster::supervise(unit_spec_ptr spec, bool configured) {
+  const bool is_node = spec->kind == unit_kind::node;
+  const placement common{app_, root_.handle(), std::move(spec),
+                         0,    nullptr,        plan_->shutdown.timeout};
+  auto made = std::make_unique<supervisor>(
+      root_, static_cast<listener&>(*this), common, configured,
+      [&]() -> loop& { return is_node ? root_.home() : app_->loops.deal(plan_->runtime.threads); });
+  for (auto& slot : made->slots())
+    places_.emplace(slot.actor.id(), place{made.get(), &slot});
+  return made;
+}
+
+roster::entry& roster::add(unit_spec_ptr spec, bool configured) {
+  for (const auto& need : spec->needs)
+    dependents_[need].insert(spec->name);
+  ++live_units_;
+  auto& added = units_[spec->name];
+  added.unit = supervise(std::move(spec), configured);
+  return added;
+}
+
+std::optional<msg::begin> roster::admission(const supervisor& asking) {
+  std::optional<msg::begin> verdict = msg::begin{};
+  for (const auto& name : asking.spec().needs) {
+    const auto& need = *units_.at(name).unit;
+    if (need.is_available())
+      continue;
+    const auto cause = need.start_failure() ? ": " + need.start_failure()->message() : "";
+    const auto text = fmt::format("it needs {}, which has failed{}", name, cause);
+    if (need.is_lost())
+      return msg::begin{unavailable(text)};
+    if (need.is_settled() && need.start_failure())
+      verdict = msg::begin{unreachable(text)};
+    else if (verdict && !verdict->refusal)
+      verdict.reset();
+  }
+  return verdict;
+}
+
+void roster::on_health(supervisor& changed) {
+  if (&changed == node_.get()) {
+    on_node_health();
+    return;
+  }
+  const auto& name = changed.spec().name;
+  if (const auto found = dependents_.find(name); found != dependents_.end() && !next_order_)
+    for (const auto& dependent : found->second)
+      units_.at(dependent).unit->admit();
+  // A failed install is reported once its port is free again.
+  if (auto& installed = units_.at(name).installed; installed && !changed.start_failure())
+    std::exchange(installed, {})({});
+  if (changed.is_configured() && !changed.spec().optional)
+    apply_start_rules(changed);
+}
+
+void roster::apply_start_rules(supervisor& changed) {
+  const auto& spec = changed.spec();
+  const auto& failure = changed.start_failure();
+  if (failure && !first_failure_)
+    first_failure_ = cannot_start(changed, *failure);
+  if (unsettled_.erase(spec.name) > 0 && unsettled_.empty())
+    finish_start(first_failure_ ? result<>{*first_failure_} : result<>{});
+
+  if (failure && (spec.restart != restart_policy::always || changed.is_lost()))
+    failed_starts_.insert(spec.name);
+  else
+    failed_starts_.erase(spec.name);
+  if (failure && plan_->runtime.fail_fast)
+    on_fatal_(spec.name + " has failed to start, and runtime.fail_fast is set");
+  else if (failure && failed_starts_.size() == essential_)
+    on_fatal_(essential_ == 1 ? spec.name + " has failed to start"
+                              : "every unit has failed to start");
+}
+
+void roster::finish_start(const result<>& outcome) {
+  if (started_)
+    std::exchange(started_, {})(outcome);
+}
+
+void roster::on_exhausted(supervisor& failed) {
+  if (!failed.spec().optional)
+    on_fatal_(failed.spec().name + " has used up its restarts");
+}
+
+// -- installing ---------------------------------------------------------------------------------
+
+void roster::install(const std::string& name, unit_spec_ptr spec, completion done) {
+  if (const auto configured = std::ranges::find(plan_->units, name, &unit_spec::name);
+      !spec && configured != plan_->units.end())
+    spec = *configured;
+  const auto verdict = spec
+                           ? check_install(*spec)
+                           : not_found(fmt::format("the config has no unit named {}", quote(name)));
+  if (!verdict) {
+    done(verdict);
+    return;
+  }
+  if (units_.contains(name))
+    remove(name);
+  auto& added = add(std::move(spec), false);
+  added.installed = std::move(done);
+  if (launched_)
+    added.unit->start();
+}
+
+result<> roster::check_install(const unit_spec& spec) const {
+  if (closed_)
+    return *closed_;
+  if (const auto old = units_.find(spec.name); old != units_.end() && !old->second.unit->is_gone())
+    return conflict(fmt::format("a unit named {} is installed already", quote(spec.name)));
+  for (const auto& name : spec.needs) {
+    const auto need = units_.find(name);
+    if (need == units_.end() || name == spec.name || need->second.unit->is_retiring())
+      return invalid(fmt::format("{} needs {}, but no unit of that name is installed", spec.name,
+                                 quote(name)));
+  }
+  return {};
+}
+
+void roster::uninstall(const std::string& name, completion done) {
+  const auto found = units_.find(name);
+  const auto needed = dependents_.find(name);
+  if (closed_) {
+    done(*closed_);
+  } else if (found == units_.end()) {
+    done(not_found(fmt::format("no unit named {} is installed", quote(name))));
+  } else if (needed != dependents_.end()) {
+    done(conflict(fmt::format("{} is needed by {}, which must be uninstalled first", name,
+                              brief(needed->second))));
+  } else if (auto& leaving = found->second; leaving.unit->is_gone()) {
+    remove(name);
+    done({});
+  } else {
+    const auto now = root_.home().now();
+    leaving.uninstalled.push_back(std::move(done));
+    leaving.unit->retire({"uninstalled", now, after(now, plan_->shutdown.timeout)});
+    leaving.unit->withdraw();
+  }
+}
+
+void roster::remove(const std::string& name) {
+  const auto leaving = units_.extract(name);
+  auto& unit = *leaving.mapped().unit;
+  unit.withdraw();
+  app_->board.unlist(leaving.key());
+  if (!unit.is_configured() || unit.spec().optional)
+    return;
+  --essential_;
+  failed_starts_.erase(leaving.key());
+  if (unsettled_.erase(leaving.key()) > 0 && unsettled_.empty())
+    finish_start(first_failure_ ? result<>{*first_failure_} : result<>{});
+}
+
+// -- stopping -----------------------------------------------------------------------------------
+
+void roster::close(const std::string& reason) {
+  closed_ = unavailable("the app is stopping: " + reason);
+  finish_start(first_failure_ ? *first_failure_ : *closed_);
+}
+
+void roster::retire_in_order(unique_function<msg::retire()> order) {
+  next_order_ = std::move(order);
+  const auto first = next_order_();
+  for (auto& [name, each] : units_)
+    if (!dependents_.contains(name) || each.unit->is_retiring())
+      each.unit->retire(first);
+}
+
+void roster::retire_now(const msg::retire& order, bool again) {
+  for (auto& [name, each] : units_)
+    if (!again || each.unit->is_retiring())
+      each.unit->retire(order);
+}
+
+void roster::on_gone(place where) {
+  places_.erase(where.slot->actor.id());
+  where.unit->on_gone(*where.slot);
+  if (where.unit->is_gone() && where.unit != node_.get())
+    on_unit_gone(*where.unit);
+  changed_.notify();
+}
+
+void roster::on_unit_gone(supervisor& unit) {
+  --live_units_;
+  const auto name = unit.spec().name;
+  for (const auto& need : unit.spec().needs) {
+    const auto found = dependents_.find(need);
+    if (found == dependents_.end() || found->second.erase(name) == 0 || !found->second.empty())
+      continue;
+    dependents_.erase(found);
+    if (next_order_)
+      units_.at(need).unit->retire(next_order_());
+  }
+  auto& ended = units_.at(name);
+  const auto installed = std::exchange(ended.installed, {});
+  const auto cause = cannot_start(
+      unit, unit.start_failure().value_or(closed_.value_or(unavailable("it was uninstalled"))));
+  const auto uninstalled = std::exchange(ended.uninstalled, {});
+  const auto outcome = ended.mishap ? result<>{*ended.mishap} : result<>{};
+  if (!uninstalled.empty())
+    remove(name);
+  if (installed)
+    installed(cause);
+  for (const auto& done : uninstalled)
+    done(outcome);
+}
+
+// -- watching -----------------------------------------------------------------------------------
+
+std::optional<roster::place> roster::find(caf::actor_id actor) const {
+  const auto found = places_.find(actor);
+  return found != places_.end() ? std::optional{found->second} : std::nullopt;
+}
+
+void roster::on_moved(place where, const msg::moved& news) {
+  has_served_ |= news.what.to == state::ready && news.what.kind == unit_kind::service;
+  where.unit->on_moved(*where.slot, news);
+}
+
+void roster::on_mishap(place where, const std::string& text) {
+  const auto found = units_.find(where.unit->spec().name);
+  if (found != units_.end() && !found->second.uninstalled.empty() && !found->second.mishap)
+    found->second.mishap = internal("uninstalled, but not cleanly: " + text);
+}
+
+std::vector<roster::place> roster::live() const {
+  std::vector<place> found;
+  for (const auto& [name, each] : units_)
+    for (auto& slot : each.unit->slots())
+      if (!slot.gone)
+        found.push_back({each.unit.get(), &slot});
+  return found;
+}
+
+std::vector<std::string> roster::failures() const {
+  std::vector<std::string> found;
+  const auto add = [&](const supervisor& unit) {
+    const auto failed = std::ranges::find_if(
+        unit.slots(), [](const auto& slot) { return slot.failure.has_value(); });
+    if (failed != unit.slots().end() && !unit.spec().optional)
+      found.push_back(fmt::format("{}: {}", unit.spec().name, failed->failure->message()));
+  };
+  if (node_)
+    add(*node_);
+  for (const auto& [name, each] : units_)
+    add(*each.unit);
+  return found;
+}
+
+} // namespace troupe

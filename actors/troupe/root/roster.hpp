@@ -1,0 +1,108 @@
+#pragma once
+
+#include "troupe/core/result.hpp"
+#include "troupe/root/plan.hpp"
+#include "troupe/root/supervisor.hpp"
+
+#include <set>
+
+namespace troupe {
+
+/// Gets the outcome of a start, an install or an uninstall, on the control loop.
+using completion = std::function<void(const result<>&)>;
+
+/// All the units of an app: who waits for whom to start and to stop, and when a failure ends the
+/// process. It is part of the root, on the control loop.
+class roster final : private supervisor::listener {
+public:
+  struct place {
+    supervisor* unit;
+    supervisor::slot* slot;
+  };
+
+  /// `on_fatal` is told why the process has to stop, and `changed` when a unit has gone.
+  roster(pinned_actor& root, std::shared_ptr<app_context> app, std::shared_ptr<const plan> layout,
+         unique_function<void(std::string)> on_fatal, condition& changed);
+
+  /// Starts the node, then the configured units. `done` is called once each that is not optional
+  /// is ready or has failed, with the first failure.
+  void start(completion done);
+
+  /// Without `spec`, it is the config's unit of that name.
+  void install(const std::string& name, unit_spec_ptr spec, completion done);
+  void uninstall(const std::string& name, completion done);
+
+  /// Takes no more units, and fails the starts that are awaited.
+  void close(const std::string& reason);
+
+  /// Retires each unit once those that need it have gone; `order` says with what time.
+  void retire_in_order(unique_function<msg::retire()> order);
+
+  /// Retires at once every unit but the node; with `again`, only those that are retiring already.
+  void retire_now(const msg::retire& order, bool again);
+
+  /// The instance whose actor this is, if it has not gone.
+  std::optional<place> find(caf::actor_id actor) const;
+  void on_moved(place where, const msg::moved& news);
+  void on_mishap(place where, const std::string& text);
+  void on_gone(place where);
+
+  /// Every instance that has not gone, in order of name.
+  std::vector<place> live() const;
+  bool only_node_is_left() const noexcept { return live_units_ == 0; }
+  supervisor* node() const noexcept { return node_.get(); }
+  bool is_retiring() const noexcept { return static_cast<bool>(next_order_); }
+  bool has_served() const noexcept { return has_served_; }
+
+  /// The units that are not optional and whose last state is a failure.
+  std::vector<std::string> failures() const;
+
+private:
+  struct entry {
+    std::unique_ptr<supervisor> unit;
+    completion installed;
+    std::vector<completion> uninstalled;
+    /// The first thing that went wrong in an uninstall.
+    std::optional<error> mishap;
+  };
+
+  std::optional<msg::begin> admission(const supervisor& asking) override;
+  void on_health(supervisor& changed) override;
+  void on_exhausted(supervisor& failed) override;
+
+  std::unique_ptr<supervisor> supervise(unit_spec_ptr spec, bool configured);
+  entry& add(unit_spec_ptr spec, bool configured);
+  result<> check_install(const unit_spec& spec) const;
+  void on_node_health();
+  void apply_start_rules(supervisor& changed);
+  void finish_start(const result<>& outcome);
+  void on_unit_gone(supervisor& unit);
+  void remove(const std::string& name);
+
+  pinned_actor& root_;
+  std::shared_ptr<app_context> app_;
+  std::shared_ptr<const plan> plan_;
+  unique_function<void(std::string)> on_fatal_;
+  condition& changed_;
+
+  std::unique_ptr<supervisor> node_;
+  std::map<std::string, entry, std::less<>> units_;
+  std::unordered_map<caf::actor_id, place> places_;
+  /// For each unit, those that need it and have not gone.
+  std::map<std::string, std::set<std::string>, std::less<>> dependents_;
+  std::size_t live_units_ = 0;
+
+  /// These count only the configured units that are not optional.
+  std::size_t essential_ = 0;
+  std::set<std::string> unsettled_;
+  std::set<std::string> failed_starts_;
+  std::optional<error> first_failure_;
+  completion started_;
+
+  unique_function<msg::retire()> next_order_;
+  std::optional<error> closed_;
+  bool launched_ = false;
+  bool has_served_ = false;
+};
+
+} // namespace troupe

@@ -1,0 +1,136 @@
+#include "troupe/root/tree.hpp"
+
+#include "troupe/component/component_actor.hpp"
+#include "troupe/core/text.hpp"
+
+namespace troupe {
+namespace {
+
+constexpr duration progress_period = std::chrono::seconds{1};
+
+std::vector<std::string> names_on(const roster& units, const loop& home, bool optional_too) {
+  std::vector<std::string> names;
+  for (const auto& [unit, slot] : units.live())
+    if (&slot->home == &home && (optional_too || !unit->spec().optional) &&
+        (names.empty() || names.back() != unit->spec().name))
+      names.push_back(unit->spec().name);
+  return names;
+}
+
+/// What an instance is being awaited for; empty if it is not.
+std::string awaited_step(const supervisor& unit, const supervisor::slot& slot, bool leaving) {
+  if (!slot.step.empty())
+    return slot.step;
+  if (slot.retired || slot.now == state::stopping)
+    return "stopping";
+  if (slot.now == state::pending)
+    return "running startup";
+  if (leaving)
+    return "serving the units that need it";
+  return slot.awaits_needs && !slot.settled ? "waiting for " + brief(unit.spec().needs) : "";
+}
+
+} // namespace
+
+tree::tree(pinned_actor& root, std::shared_ptr<app_context> app, caf::actor monitor,
+           std::shared_ptr<const plan> layout, unique_function<void(std::string)> on_fatal)
+    : root(root), app(std::move(app)), layout(std::move(layout)),
+      units(root, this->app, this->layout, std::move(on_fatal), changed),
+      watchdog(this->app, [this](const loop& stuck) { return names_on(units, stuck, false); }),
+      monitor(std::move(monitor)), progress_(root.home(), [this] { report_progress(); }) {
+  root.monitor(this->monitor);
+}
+
+void tree::start(completion done) {
+  for (const auto& spec : layout->components) {
+    const auto actor = spawn_component(root.home_system(), app, root.handle(), spec);
+    root.monitor(actor);
+    components.emplace(actor.id(), actor);
+    app->directory.add_component(spec.config.name, actor);
+    app->board.list_component(spec.config.name);
+  }
+  units.start(std::move(done));
+  app->readiness.clear({readiness::source::app, {}});
+}
+
+void tree::on_moved(caf::actor_id sender, msg::moved news) {
+  app->board.apply(news.what);
+  if (const auto where = units.find(sender)) {
+    watch_progress();
+    units.on_moved(*where, news);
+  }
+  root.send(monitor, std::move(news.what));
+}
+
+void tree::on_stepped(caf::actor_id sender, std::string step) {
+  if (const auto where = units.find(sender))
+    where->slot->step = std::move(step);
+}
+
+void tree::on_mishap(caf::actor_id sender, const msg::mishap& news) {
+  const auto where = units.find(sender);
+  if (where)
+    units.on_mishap(*where, news.text);
+  const bool harmless =
+      where && (where->unit == units.node() ||
+                (where->unit->spec().optional && news.status == exit_status::failed));
+  if (app->readiness.leaving && !harmless)
+    record(news.status, news.text);
+}
+
+void tree::on_down(caf::actor_id ended) {
+  if (const auto where = units.find(ended))
+    units.on_gone(*where);
+  else if (monitor && ended == monitor.id())
+    monitor = nullptr;
+  components.erase(ended);
+  changed.notify();
+}
+
+void tree::abandon(loop& stuck) {
+  const auto names = names_on(units, stuck, true);
+  const auto where = watchdog::describe(stuck);
+  stuck.halt();
+  const auto text = fmt::format("abandoned {}: stuck on {}", fmt::join(names, ", "), where);
+  app->log.error({{"event", "overrun"}}, "{}", text);
+  record(exit_status::abandoned, text);
+  for (const auto& place : units.live()) {
+    if (&place.slot->home != &stuck)
+      continue;
+    for (auto& move : app->board.moves_to_stop(place.unit->spec().name, place.slot->index)) {
+      move.time = app->host->wall();
+      move.reason = "abandoned: stuck on " + where;
+      log_transition(app->log, move);
+      app->board.apply(move);
+      root.send(monitor, std::move(move));
+    }
+    for (const auto& [id, component] : components)
+      root.send(component, msg::release{place.slot->actor.address()});
+    keep_forever(std::make_shared<caf::actor>(place.slot->actor));
+    units.on_gone(place);
+  }
+}
+
+void tree::record(exit_status status, std::string problem) {
+  result.status = std::max(result.status, status);
+  result.problems.push_back(std::move(problem));
+}
+
+void tree::watch_progress() {
+  progress_.set_by(root.home().now() + progress_period);
+}
+
+void tree::report_progress() {
+  std::vector<std::string> awaited;
+  for (const auto& [unit, slot] : units.live())
+    if (const auto step = awaited_step(*unit, *slot, units.is_retiring()); !step.empty())
+      awaited.push_back(fmt::format("{}{} ({})", unit->spec().name,
+                                    unit->slots().size() > 1 ? fmt::format("#{}", slot->index) : "",
+                                    step));
+  if (awaited.empty())
+    return;
+  app->log.info({{"event", "progress"}}, "waiting for {}", brief(awaited));
+  watch_progress();
+}
+
+} // namespace troupe

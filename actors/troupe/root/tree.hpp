@@ -1,0 +1,48 @@
+#pragma once
+
+#include "troupe/root/roster.hpp"
+#include "troupe/root/watchdog.hpp"
+
+namespace troupe {
+
+/// All that the root looks after, and what it hears from there. It belongs to the control loop.
+class tree {
+public:
+  tree(pinned_actor& root, std::shared_ptr<app_context> app, caf::actor monitor,
+       std::shared_ptr<const plan> layout, unique_function<void(std::string)> on_fatal);
+
+  void start(completion done);
+
+  void on_moved(caf::actor_id sender, msg::moved news);
+  void on_stepped(caf::actor_id sender, std::string step);
+  void on_mishap(caf::actor_id sender, const msg::mishap& news);
+  void on_down(caf::actor_id ended);
+
+  /// Gives up a loop that no longer turns: names its units, and releases their components.
+  void abandon(loop& stuck);
+
+  /// Logs each second who is awaited, at which step, until nobody is.
+  void watch_progress();
+
+  /// Makes the outcome at least as bad as `status`.
+  void record(exit_status status, std::string problem);
+
+  pinned_actor& root;
+  std::shared_ptr<app_context> app;
+  std::shared_ptr<const plan> layout;
+  /// Notified whenever an actor of the tree has ended.
+  condition changed;
+  roster units;
+  troupe::watchdog watchdog;
+  /// These leave once they have ended.
+  std::map<caf::actor_id, caf::actor> components;
+  caf::actor monitor;
+  outcome result;
+
+private:
+  void report_progress();
+
+  timer progress_;
+};
+
+} // namespace troupe

@@ -1,0 +1,64 @@
+#include "troupe/root/watchdog.hpp"
+
+#include "troupe/core/text.hpp"
+
+namespace troupe {
+
+watchdog::watchdog(std::shared_ptr<app_context> app,
+                   unique_function<std::vector<std::string>(const loop&)> affected)
+    : app_(std::move(app)), affected_(std::move(affected)), home_(app_->loops.control()),
+      timer_(home_, [this] { ping(); }) {
+  timer_.set(home_.now() + period);
+}
+
+void watchdog::ping() {
+  const auto now = home_.now();
+  timer_.set(now + period);
+  for (auto loops = app_->loops.all(); pulses_.size() < loops.size();)
+    pulses_.push_back(std::make_shared<pulse>(loops[pulses_.size()]));
+  for (const auto& each : pulses_)
+    if (each->watched.get() != &home_)
+      check(each, now);
+}
+
+void watchdog::check(const std::shared_ptr<pulse>& each, time_point now) {
+  auto& watched = *each->watched;
+  const readiness::subject about{readiness::source::loop, watched.name()};
+  if (const auto answered = each->answered.load(); answered != never) {
+    if (std::exchange(each->reported, false)) {
+      app_->log.warn(
+          {{"event", "unblocked"}}, "{} turns again, after {}", watched.name(),
+          format_duration(std::chrono::round<std::chrono::milliseconds>(answered - each->sent)));
+      app_->readiness.clear(about);
+    }
+    each->sent = now;
+    each->answered = never;
+    watched.post([answer = std::shared_ptr<std::atomic<time_point>>{each, &each->answered}] {
+      *answer = loop::here().now();
+    });
+  } else if (now - each->sent >= patience && !std::exchange(each->reported, true)) {
+    const auto running = watched.running();
+    app_->log.about(running.owner != nullptr ? running.owner : "")
+        .warn({{"event", "blocked"}}, "blocked for over {}: {}", format_duration(patience),
+              describe(watched));
+    if (const auto units = affected_(watched); !units.empty())
+      app_->readiness.set(
+          about, fmt::format("{} cannot answer: blocked on {}", brief(units), describe(watched)));
+  }
+}
+
+bool watchdog::is_silent_since(const loop& watched, time_point moment) const {
+  return std::ranges::any_of(pulses_, [&](const auto& each) {
+    return each->watched.get() == &watched && each->answered.load() == never &&
+           each->sent <= moment;
+  });
+}
+
+std::string watchdog::describe(const loop& stuck) {
+  const auto running = stuck.running();
+  if (running.owner == nullptr || running.what == nullptr)
+    return stuck.name();
+  return fmt::format("{}, in {} of {}", stuck.name(), running.what, running.owner);
+}
+
+} // namespace troupe

@@ -1,0 +1,143 @@
+#include "troupe/unit/instance.hpp"
+
+namespace troupe {
+
+void instance::begin_stop(std::string reason) {
+  stopping_ = true;
+  stop_reason_ = std::move(reason);
+  seat_->life.move_to(state::stopping, stop_reason_);
+  start_timer_.cancel();
+  jobs_.clear_timers();
+  if (ready_check_)
+    ready_check_->stop();
+  // On a later turn, since the object's own code may be what is calling.
+  const request_context none;
+  const request_context::entered outside_requests{none};
+  seat_->sequences.queue(
+      "stopping", [this] { return stop(); },
+      [this](const std::exception_ptr& failure) {
+        if (failure)
+          scope_->report("stopping", failure);
+        seat_->life.move_to(state::stopped);
+        std::exchange(on_stopped_, {})();
+      });
+}
+
+task<> instance::stop() {
+  co_await end_blocks();
+  co_await drain_requests();
+  co_await drain_messages();
+  co_await await(jobs_.running(), mark::work);
+  if (started_)
+    co_await run_hook(
+        "the shutdown hook", [this] { return object_->shutdown(stop_reason_); },
+        mark::shutdown_hook);
+  co_await run_closers();
+  destroy_object();
+  co_await holds_.release();
+}
+
+task<> instance::end_blocks() {
+  auto& budget = seat_->budget;
+  if (hooks_.empty() && blocks_.empty())
+    co_return;
+  seat_->life.step("cancelling " + (blocks_.empty() ? hooks_.describe() : blocks_.describe()));
+  blocks_.retire(stop_reason_, std::max(budget.at(mark::blocks), budget.grace()));
+  hooks_.cancel();
+  if (!co_await budget.until([this] { return hooks_.empty(); }, mark::blocks))
+    co_await await(hooks_, mark::blocks);
+  co_await seat_->changed.until([this] { return blocks_.empty(); });
+}
+
+task<> instance::drain_requests() {
+  auto& place = *seat_;
+  if (!place.server)
+    co_return;
+  auto& server = *place.server;
+  if (place.retiring)
+    server.close();
+  // Across a restart, connections stay open.
+  const auto drained = [&] { return requests_.empty() && (!place.retiring || server.drained()); };
+  if (!drained())
+    place.life.step(requests_.empty() ? "closing connections" : "draining " + requests_.describe());
+  co_await place.budget.until(drained, mark::work);
+  server.hold();
+  co_await cut_short(requests_);
+  server.give_up_handlers();
+  if (const auto cut = place.retiring ? server.drop_connections() : 0; cut > 0)
+    place.life.mishap(exit_status::abandoned,
+                      fmt::format("cut off {} HTTP connection(s) in mid-message", cut));
+}
+
+task<> instance::drain_messages() {
+  if (started_ && !failed_ && !mailbox_->empty())
+    co_await seat_->actor.catch_up();
+  if (seat_->retiring)
+    seat_->inbox.close();
+  co_await await(asks_, mark::work);
+}
+
+task<> instance::run_closers() {
+  while (!closers_.empty()) {
+    auto close = std::move(closers_.back());
+    closers_.pop_back();
+    // One that hangs leaves half of the time to the others.
+    const auto now = scope_->home().now();
+    const auto half = closers_.empty() ? never : now + (seat_->budget.at(mark::closers) - now) / 2;
+    co_await run_hook("a closer", std::move(close), mark::closers, half);
+  }
+}
+
+task<> instance::run_hook(const char* what, task_function hook, mark limit, time_point sooner) {
+  const auto running = hooks_.add(what);
+  running->start(
+      std::move(hook), [this, what, self = running.get()](const std::exception_ptr& failure) {
+        if (failure && !(self->cancel_requested() && is_cancellation(failure)))
+          seat_->life.mishap(exit_status::failed,
+                             fmt::format("{} failed: {}", what, to_error(failure).message()));
+      });
+  co_await await(hooks_, limit, sooner);
+  co_await await(jobs_.running(), limit, sooner);
+}
+
+/// Waits for `group` until the sooner limit, and cuts short what is left.
+task<> instance::await(task_group& group, mark limit, time_point sooner) {
+  if (group.empty())
+    co_return;
+  auto& budget = seat_->budget;
+  const auto ended = [&] { return group.empty(); };
+  seat_->life.step("awaiting " + group.describe());
+  // A step whose time has gone to those before it still gets a moment.
+  if (co_await budget.until(ended, mark::release, budget.grace()) ||
+      co_await budget.until(ended, limit, sooner))
+    co_return;
+  co_await cut_short(group);
+}
+
+task<> instance::cut_short(task_group& group) {
+  if (group.empty())
+    co_return;
+  seat_->life.mishap(exit_status::abandoned,
+                     fmt::format("cancelled {}: its time is up", group.describe()));
+  group.cancel();
+  if (co_await seat_->changed.until([&] { return group.empty(); }, seat_->budget.grace()))
+    co_return;
+  seat_->life.mishap(
+      exit_status::abandoned,
+      fmt::format("abandoned {}, which did not end when cancelled", group.describe()));
+  group.abandon();
+}
+
+void instance::destroy_object() {
+  scope_->close();
+  jobs_.close();
+  if (has_abandoned())
+    return;
+  const loop::busy_with busy{scope_->home(), {scope_->owner(), "its destructor"}};
+  ready_check_.reset();
+  router_.reset();
+  mailbox_.reset();
+  object_.reset();
+}
+
+} // namespace troupe

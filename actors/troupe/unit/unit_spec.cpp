@@ -1,0 +1,97 @@
+#include "troupe/unit/unit_spec.hpp"
+
+#include "troupe/core/text.hpp"
+
+#include <fmt/format.h>
+
+#include <ranges>
+
+namespace troupe {
+namespace {
+
+std::vector<std::string_view> known_keys(bool with_kind) {
+  constexpr auto options = codec::names_in(codec::members_of<unit_options>{});
+  std::vector<std::string_view> keys{"type", "settings"};
+  keys.insert(keys.end(), options.begin(), options.end());
+  if (with_kind)
+    keys.emplace_back("kind");
+  return keys;
+}
+
+std::shared_ptr<const unit_type> find_type(std::string_view name, const codec::reader& in,
+                                           const unit_type_map& types) {
+  const auto given = in.has("type") ? in["type"].text() : name;
+  if (!given)
+    return nullptr;
+  if (const auto found = types.find(trim(*given)); found != types.end())
+    return found->second;
+  const auto keys = types | std::views::keys;
+  const std::vector<std::string_view> known{keys.begin(), keys.end()};
+  in["type"].fail(fmt::format("{} {}, but app.add<>() has added no such type{}",
+                              in.has("type") ? "is" : "defaults to", quote(*given),
+                              suggest(*given, known)));
+  return nullptr;
+}
+
+void check_ranges(const unit_options& options, const codec::reader& in) {
+  if (options.instances == 0 || options.instances > unit_options::max_instances)
+    in["instances"].fail(fmt::format("must be from 1 to {}", unit_options::max_instances));
+  const std::pair<std::string_view, bool> zeros[] = {
+      {"start_timeout", options.start_timeout == duration::zero()},
+      {"ready_timeout", options.ready_timeout == duration::zero()},
+      {"max_jobs", options.max_jobs == 0},
+      {"max_asks", options.max_asks == 0}};
+  for (const auto& [key, is_zero] : zeros)
+    if (is_zero)
+      in[key].fail("must be more than zero");
+}
+
+} // namespace
+
+const char* fault_in_name(std::string_view name) {
+  const auto forbidden = [](char c) {
+    return c == '/' || c == 0x7f || static_cast<unsigned char>(c) < 0x20;
+  };
+  if (name.empty() || name.size() > 128)
+    return "needs a name of 1 to 128 bytes";
+  if (std::ranges::any_of(name, forbidden) || trim(name) != name)
+    return "has a name with a slash, a control character or a space at either end";
+  return nullptr;
+}
+
+unit_spec unit_spec::read(std::string_view name, std::optional<unit_kind> kind,
+                          const codec::reader& in, const unit_type_map& types) {
+  unit_spec spec;
+  spec.name = name;
+  spec.kind = kind.value_or(unit_kind::worker);
+  if (const auto* fault = fault_in_name(name))
+    in.fail(fault);
+  else if (name == node_name)
+    in.fail("has the name of the node; choose another");
+  if (!in.table(known_keys(!kind)))
+    return spec;
+
+  codec::decode_members<unit_options>(in, spec);
+  check_ranges(spec, in);
+  for (auto& need : spec.needs)
+    need = std::string{trim(need)};
+  if (static constexpr std::string_view kinds[] = {"service", "worker"}; !kind && in.has("kind"))
+    kind = in["kind"].choice(kinds) == 0U ? unit_kind::service : unit_kind::worker;
+
+  spec.type = find_type(name, in, types);
+  const bool can_serve = !spec.type || spec.type->as_service != nullptr;
+  spec.kind = kind.value_or(can_serve ? unit_kind::service : unit_kind::worker);
+  if (spec.kind == unit_kind::service && !can_serve)
+    in["type"].fail("is a troupe::worker, so it cannot be a service");
+  else if (spec.kind == unit_kind::worker && spec.http)
+    in["http"].fail("is only for a service, and this is a worker");
+  try {
+    if (spec.type)
+      spec.settings = spec.type->read_settings(in);
+  } catch (...) {
+    in["settings"].fail("cannot be read: " + to_error(std::current_exception()).message());
+  }
+  return spec;
+}
+
+} // namespace troupe

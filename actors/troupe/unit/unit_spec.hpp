@@ -1,0 +1,51 @@
+#pragma once
+
+#include "troupe/http/endpoint.hpp"
+#include "troupe/lifecycle/transition.hpp"
+#include "troupe/unit/unit_type.hpp"
+
+namespace troupe {
+
+enum class restart_policy : std::uint8_t { never, on_failure, always };
+BOOST_DESCRIBE_ENUM(restart_policy, never, on_failure, always)
+
+/// The keys of a unit's table, but for `type` and `settings`.
+struct unit_options {
+  static constexpr std::size_t max_instances = 100'000;
+
+  std::optional<http::endpoint> http;
+  std::size_t instances = 1;
+  std::vector<std::string> needs;
+  duration start_timeout = std::chrono::seconds{30};
+  duration ready_timeout = std::chrono::seconds{1};
+  restart_policy restart = restart_policy::on_failure;
+  bool optional = false;
+  bool autostart = true;
+  std::size_t max_jobs = 10'000;
+  std::size_t max_asks = 10'000;
+};
+BOOST_DESCRIBE_STRUCT(unit_options, (),
+                      (http, instances, needs, start_timeout, ready_timeout, restart, optional,
+                       autostart, max_jobs, max_asks))
+
+/// A unit's table, checked.
+struct unit_spec : unit_options {
+  static constexpr std::string_view node_name = "node";
+
+  std::string name;
+  unit_kind kind = unit_kind::worker;
+  std::shared_ptr<const unit_type> type;
+  std::shared_ptr<const void> settings;
+
+  /// Records any faults in `in`. Without `kind`, the table may name one; if it does not, a type
+  /// that can be a service is one.
+  static unit_spec read(std::string_view name, std::optional<unit_kind> kind,
+                        const codec::reader& in, const unit_type_map& types);
+};
+
+using unit_spec_ptr = std::shared_ptr<const unit_spec>;
+
+/// What is wrong with `name` for a unit or a Block, continuing a sentence; null if nothing is.
+const char* fault_in_name(std::string_view name);
+
+} // namespace troupe

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "troupe/codec/decode.hpp"
+#include "troupe/unit/service.hpp"
+
+#include <functional>
+#include <map>
+
+namespace troupe {
+
+/// What `app::add` knows about a class of units.
+struct unit_type {
+  std::function<std::unique_ptr<unit>()> make;
+  /// Null unless it is a service.
+  service_hooks* (*as_service)(unit&) = nullptr;
+  /// Reads the `settings` of a unit's table.
+  std::shared_ptr<const void> (*read_settings)(const codec::reader& table) = nullptr;
+  bool has_ready_hook = false;
+
+  /// Each object is made from copies of `args`.
+  template <class T, class... Args>
+  static unit_type of(Args... args) {
+    static_assert(std::is_base_of_v<unit, T>,
+                  "a unit derives from troupe::service<> or troupe::worker<>");
+    static_assert(std::is_constructible_v<T, Args...>,
+                  "the unit has no constructor for the arguments of add<>()");
+    static_assert(codec::described_struct<typename T::settings_type>,
+                  "describe the unit's settings with BOOST_DESCRIBE_STRUCT");
+    unit_type made;
+    made.make = [args...] { return std::make_unique<T>(Args(args)...); };
+    if constexpr (std::is_base_of_v<service_hooks, T>)
+      made.as_service = [](unit& object) -> service_hooks* { return static_cast<T*>(&object); };
+    made.read_settings = [](const codec::reader& table) -> std::shared_ptr<const void> {
+      auto settings = std::make_shared<typename T::settings_type>();
+      if (table.has("settings"))
+        codec::decode(table["settings"], *settings);
+      else
+        codec::decode_members(table["settings"], *settings);
+      return settings;
+    };
+    made.has_ready_hook =
+        !requires { requires std::is_same_v<decltype(&T::ready), decltype(&unit::ready)>; };
+    return made;
+  }
+};
+
+using unit_type_map = std::map<std::string, std::shared_ptr<const unit_type>, std::less<>>;
+
+} // namespace troupe

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "troupe/codec/traits.hpp"
+#include "troupe/unit/env.hpp"
+
+namespace troupe {
+
+class mailbox;
+
+/// The settings of a unit that has none.
+struct no_settings {};
+BOOST_DESCRIBE_STRUCT(no_settings, (), ())
+
+/// The hooks of every unit; derive from `worker` or `service`. All are optional, and all run on the
+/// unit's loop, as do its constructor and destructor. Each start and restart makes a new object.
+class unit {
+public:
+  unit(const unit&) = delete;
+  unit& operator=(const unit&) = delete;
+  virtual ~unit() = default;
+
+  /// Registers handlers for CAF messages; see <troupe/messages.hpp>. Runs before `startup`.
+  virtual void messages(mailbox& /*inbox*/) {}
+
+  /// The unit is ready when this returns. If it throws, closers run but `shutdown` does not.
+  virtual task<> startup(troupe::env& /*env*/) { co_return; }
+
+  /// Runs every second while the unit is ready. While it throws, `/readyz` is 503 and says why.
+  virtual task<> ready() { co_return; }
+
+  /// Runs after Blocks, requests and jobs have ended, and before closers. Components still work.
+  virtual task<> shutdown(std::string_view /*reason*/) { co_return; }
+
+protected:
+  /// Throws unless Troupe is making the object.
+  unit();
+
+  troupe::env& env() const noexcept;
+  const logger& log() const noexcept { return env().log(); }
+
+  const std::shared_ptr<const void>& erased_settings() const noexcept;
+
+private:
+  instance& owner_;
+};
+
+/// A unit with no port. `Settings` is a described struct, filled from the unit's `settings` table.
+template <class Settings = no_settings>
+class worker : public unit {
+public:
+  using settings_type = Settings;
+
+protected:
+  /// A snapshot, which stays valid for as long as it is held.
+  std::shared_ptr<const Settings> settings() const noexcept {
+    return std::static_pointer_cast<const Settings>(erased_settings());
+  }
+};
+
+} // namespace troupe

@@ -1,0 +1,115 @@
+// A unit that its settings script, for tests that watch a process from outside.
+
+#include <troupe/sqlite/sqlite.hpp>
+#include <troupe/troupe.hpp>
+
+#include <stdexcept>
+
+using namespace std::chrono_literals;
+
+namespace {
+
+// `throw` is a keyword, so these are read by hand rather than described.
+template <class Choice, const auto& Names>
+struct choice {
+  Choice value{};
+
+  void read(const troupe::codec::reader& in) {
+    value = static_cast<Choice>(in.choice(Names).value_or(0));
+  }
+};
+
+enum class hook_script : std::uint8_t { ok, throws, hang };
+constexpr std::string_view hook_names[] = {"ok", "throw", "hang"};
+
+enum class block_script : std::uint8_t { none, polite, stubborn, throws };
+constexpr std::string_view block_names[] = {"none", "polite", "stubborn", "throw"};
+
+struct options {
+  choice<hook_script, hook_names> startup;
+  choice<hook_script, hook_names> shutdown;
+  choice<block_script, block_names> block;
+  std::vector<std::string> uses;
+  std::string label;
+  bool ticks = false;
+};
+BOOST_DESCRIBE_STRUCT(options, (), (startup, shutdown, block, uses, label, ticks))
+
+std::chrono::milliseconds span_in(const troupe::http::request& req) {
+  return std::chrono::milliseconds{req.param<std::uint32_t>("ms")};
+}
+
+class drill : public troupe::service<options> {
+public:
+  void routes(troupe::http::router& http) override {
+    http.get("/plaintext", [] { return "Hello, World!"; });
+    http.get("/label", [this] { return settings()->label; });
+    http.post("/echo", [](std::string_view body) { return body; });
+    http.get("/sleep/{ms}", [](troupe::http::request& req) -> troupe::task<std::string> {
+      co_await troupe::sleep(span_in(req));
+      co_return "slept";
+    });
+    http.get("/spin/{ms}", [](troupe::http::request& req) {
+      const auto end = std::chrono::steady_clock::now() + span_in(req);
+      while (std::chrono::steady_clock::now() < end) {
+      }
+      return "spun";
+    });
+    http.get("/throw", [] { throw std::runtime_error{"the handler was told to throw"}; });
+    http.get("/fail", [this] {
+      env().fail("the unit was told to fail");
+      return "failing";
+    });
+  }
+
+  troupe::task<> startup(troupe::env& env) override {
+    const auto script = settings();
+    env.add_closer([this] { step("closer_a"); });
+    env.add_closer([this] { step("closer_b"); });
+    for (const auto& name : script->uses)
+      co_await env.require<troupe::component>(name);
+    if (script->block.value != block_script::none)
+      env.block("block", [this] { return run_block(settings()->block.value); });
+    if (script->ticks)
+      env.every(100ms, [this] { step("tick"); });
+    co_await act("startup", script->startup.value);
+  }
+
+  troupe::task<> shutdown(std::string_view /*reason*/) override {
+    step("shutdown");
+    return act("shutdown", settings()->shutdown.value);
+  }
+
+private:
+  void step(std::string_view name) const {
+    log().info({{"event", "step"}, {"step", name}}, "step {}", name);
+  }
+
+  static troupe::task<> act(std::string_view hook, hook_script script) {
+    if (script == hook_script::throws)
+      throw std::runtime_error{fmt::format("{} was told to throw", hook)};
+    if (script == hook_script::hang)
+      co_await troupe::sleep_until(troupe::never);
+  }
+
+  troupe::task<> run_block(block_script script) {
+    if (script == block_script::throws) {
+      co_await troupe::sleep(10ms);
+      throw std::runtime_error{"the Block was told to throw"};
+    }
+    do {
+      try {
+        co_await troupe::sleep_until(troupe::never);
+      } catch (const troupe::cancelled&) { // NOLINT(bugprone-empty-catch): the loop decides
+      }
+      co_await boost::asio::this_coro::reset_cancellation_state();
+    } while (script == block_script::stubborn);
+    step("block_end");
+  }
+};
+
+} // namespace
+
+int main(int argc, char** argv) {
+  return troupe::app{}.use<troupe::sqlite>().add<drill>("drill").main(argc, argv);
+}
