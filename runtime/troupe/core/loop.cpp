@@ -29,7 +29,6 @@ public:
   engine(loop& self, stray_handler on_stray)
       : timers([this](time_point when) { wake_at(when); }), self_(self),
         on_stray_(std::move(on_stray)), real_time_(!self.host().is_virtual()) {
-    sockets_.assign(poller.descriptor());
     await_sockets();
   }
 
@@ -163,11 +162,11 @@ private:
   void await_sockets() {
     if (std::exchange(awaiting_sockets_, true))
       return;
+    if (!sockets_.is_open())
+      sockets_.assign(poller.descriptor());
     sockets_.async_wait(asio::posix::descriptor_base::wait_read,
-                        [this](boost::system::error_code failure) {
+                        [this](boost::system::error_code) {
                           awaiting_sockets_ = false;
-                          if (failure)
-                            return;
                           serve_sockets();
                           if (!polling_)
                             await_sockets();
@@ -190,6 +189,8 @@ private:
       next_pause_ = 0;
     } else if (soon && real_time_ && pause_-- == 0) {
       polling_ = true;
+      // Otherwise the kernel would pass each packet's wake-up on to the `io_context` as well.
+      sockets_.release();
       asio::post(io, [this] { poll(); });
     }
   }
