@@ -6,6 +6,11 @@ project('troupe', 'cpp',
 
 cpp = meson.get_compiler('cpp')
 
+# Lets ccache reuse what was compiled against an equal precompiled header.
+if cpp.get_id() == 'clang'
+  add_project_arguments('-Xclang', '-fno-pch-timestamp', language: 'cpp')
+endif
+
 # The order is the layering: each folder uses only those before it.
 subdir('runtime')
 subdir('actors')

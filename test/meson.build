@@ -1,2 +1,31 @@
 executable('drill', 'drill.cpp', dependencies: [troupe_dep, sqlite_dep])
+executable('showcase', 'showcase.cpp', dependencies: troupe_dep)
 subdir('bench')
+
+doctest = dependency('doctest', required: get_option('tests'), disabler: true)
+
+# One binary, since linking is slow. Its main cannot share the precompiled header.
+doctest_main = static_library('doctest-main', 'support/main.cpp', dependencies: doctest)
+unit_tests = executable('unit',
+  'support/raw_client.cpp',
+  'support/stage.cpp',
+  'runtime/codec_test.cpp',
+  'runtime/config_test.cpp',
+  'runtime/core_test.cpp',
+  'runtime/http_test.cpp',
+  'runtime/log_test.cpp',
+  'runtime/sql_test.cpp',
+  'actors/app_test.cpp',
+  'actors/component_test.cpp',
+  'actors/install_test.cpp',
+  'actors/message_test.cpp',
+  'actors/plan_test.cpp',
+  'actors/restart_test.cpp',
+  'actors/shutdown_test.cpp',
+  'actors/start_test.cpp',
+  'actors/work_test.cpp',
+  cpp_pch: 'pch/tests.hpp',
+  link_with: doctest_main,
+  override_options: 'optimization=0',
+  dependencies: [troupe_dep, sqlite_dep, doctest])
+test('unit', unit_tests, timeout: 300)

@@ -30,10 +30,6 @@ private:
       if (instance_)
         instance_->on_block_down(down);
     });
-    set_exit_handler([this](const caf::exit_msg& exit) {
-      if (exit.reason && instance_ && !instance_->is_stopping())
-        instance_->fail(internal("its actor was told to exit: " + system().render(exit.reason)));
-    });
     return {
         [this](const msg::prepare&) { prepare(); },
         [this](const msg::begin& order) {
@@ -56,6 +52,11 @@ private:
       seat_->inbox.take(element);
     else
       pinned_actor::receive(element);
+  }
+
+  void on_exit_message(const caf::error& reason) override {
+    if (reason && instance_ && !instance_->is_stopping())
+      instance_->fail(internal("its actor was told to exit: " + system().render(reason)));
   }
 
   void prepare() {

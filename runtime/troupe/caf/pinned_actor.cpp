@@ -59,7 +59,6 @@ pinned_actor::pinned_actor(caf::actor_config& config, std::shared_ptr<loop> home
     log_.fault("a message", std::make_exception_ptr(from_caf(failure)));
   });
   set_down_handler([](scheduled_actor*, caf::down_msg&) {});
-  set_exit_handler([](scheduled_actor*, caf::exit_msg&) {});
 }
 
 void pinned_actor::enqueue(caf::mailbox_element_ptr element, caf::execution_unit* /*sender*/) {
@@ -138,7 +137,11 @@ caf::invoke_message_result pinned_actor::consume(caf::mailbox_element& element) 
 }
 
 void pinned_actor::receive(caf::mailbox_element& element) {
-  caf::event_based_actor::consume(element);
+  // Not an exit handler, since CAF bypasses that for `kill`.
+  if (element.content().match_elements<caf::exit_msg>())
+    on_exit_message(element.content().get_as<caf::exit_msg>(0).reason);
+  else
+    caf::event_based_actor::consume(element);
 }
 
 void pinned_actor::receive_with(caf::behavior& handlers, caf::mailbox_element& element) {

@@ -60,6 +60,9 @@ protected:
   /// Gets every message but replies. The default runs the actor's behavior.
   virtual void receive(caf::mailbox_element& element);
 
+  /// No exit message ends the actor by itself.
+  virtual void on_exit_message(const caf::error& /*reason*/) {}
+
   virtual void on_finish() {}
 
   /// Whether `element` is one that `catch_up` or `finish` has sent.

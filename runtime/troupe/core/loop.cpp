@@ -164,13 +164,12 @@ private:
       return;
     if (!sockets_.is_open())
       sockets_.assign(poller.descriptor());
-    sockets_.async_wait(asio::posix::descriptor_base::wait_read,
-                        [this](boost::system::error_code) {
-                          awaiting_sockets_ = false;
-                          serve_sockets();
-                          if (!polling_)
-                            await_sockets();
-                        });
+    sockets_.async_wait(asio::posix::descriptor_base::wait_read, [this](boost::system::error_code) {
+      awaiting_sockets_ = false;
+      serve_sockets();
+      if (!polling_)
+        await_sockets();
+    });
   }
 
   void serve_sockets() {

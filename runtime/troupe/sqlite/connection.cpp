@@ -147,7 +147,7 @@ void connection::bind(sqlite3_stmt* prepared, const std::vector<sql_value>& para
   if (std::cmp_not_equal(wanted, parameters.size()))
     throw sql_error{
         sql_error::cause::other,
-        fmt::format("the statement takes {} arguments, but got {}", wanted, parameters.size())};
+        fmt::format("the statement takes {} argument(s), but got {}", wanted, parameters.size())};
   int position = 0;
   for (const auto& parameter : parameters)
     check(std::visit(binder{prepared, ++position}, parameter));

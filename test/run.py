@@ -1,0 +1,45 @@
+"""Runs the doctest binary and the process-level tests, and prints one line of totals."""
+
+import argparse
+import pathlib
+import re
+import subprocess
+import sys
+import unittest
+
+PROCESS_TESTS = pathlib.Path(__file__).resolve().parent / "process"
+sys.path.insert(0, str(PROCESS_TESTS))
+
+from harness import BUILD  # noqa: E402
+
+
+def run_unit_tests(pattern):
+    done = subprocess.run([BUILD / "test/unit", f"--test-case=*{pattern}*"], stdout=subprocess.PIPE, text=True, check=False)
+    print(done.stdout, end="", flush=True)
+    totals = re.search(r"test cases:.*?(\d+) passed \|\s*(\d+) failed", done.stdout)
+    passed, failed = map(int, totals.groups()) if totals else (0, 0)
+    return passed, max(failed, int(done.returncode != 0))
+
+
+def run_process_tests(pattern):
+    loader = unittest.TestLoader()
+    loader.testNamePatterns = [f"*{pattern}*"]
+    result = unittest.TextTestRunner(verbosity=2).run(loader.discover(str(PROCESS_TESTS)))
+    failed = len({test.id() for test, _ in result.failures + result.errors})
+    return max(result.testsRun - failed - len(result.skipped), 0), failed, len(result.skipped)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("pattern", nargs="?", default="", help="run only the tests whose names contain it")
+    parser.add_argument("--no-skips", action="store_true", help="fail if a test is skipped")
+    options = parser.parse_args()
+    unit_passed, unit_failed = run_unit_tests(options.pattern)
+    passed, failed, skipped = run_process_tests(options.pattern)
+    passed, failed = passed + unit_passed, failed + unit_failed
+    print(f"{passed} passed, {failed} failed, {skipped} skipped")
+    return int(failed > 0 or passed == 0 or (options.no_skips and skipped > 0))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
