@@ -86,8 +86,8 @@ private:
                                    name, count);
     co_await transaction.commit();
     for (const auto& [name, count] : batch)
-      if ((unstored_[name] -= count) == 0)
-        unstored_.erase(name);
+      unstored_[name] -= count;
+    std::erase_if(unstored_, [](const auto& each) { return each.second == 0; });
   }
 
   troupe::handle<troupe::sql> db_;

@@ -1,6 +1,7 @@
 // On real threads, in real time.
 
 #include "support/checks.hpp"
+#include "support/plain_actor.hpp"
 #include <troupe/messages.hpp>
 #include <troupe/troupe.hpp>
 
@@ -112,7 +113,10 @@ TEST_CASE("install and stop work from any thread, actor or observer") {
       app.request_stop("by an observer");
     }
   });
-  system.spawn([&] { app.install("from_actor", table); });
+  spawn_plain(system, [&](auto*) {
+    app.install("from_actor", table);
+    return caf::behavior{};
+  });
   CHECK(app.wait().reason == "by an observer");
   CHECK(std::ranges::count(book.steps(), "by an observer") == 10);
   system.await_all_actors_done();
@@ -141,7 +145,7 @@ TEST_CASE("a Block on a thread of its own is told to stop by its token, and is a
 TEST_CASE("a plain actor that a unit has leaked is named, and hangs nothing") {
   app app;
   app.log_to(ignore).add<starter>("s", [](env& env) {
-    env.system().spawn([](caf::event_based_actor* self) -> caf::behavior {
+    spawn_plain(env.system(), [](caf::event_based_actor* self) -> caf::behavior {
       return {[keep = caf::actor_cast<caf::actor>(self)](int) {}};
     });
   });
@@ -154,8 +158,9 @@ TEST_CASE("a plain actor that a unit has leaked is named, and hangs nothing") {
 TEST_CASE("an owned actor system ends, even though the host and a unit have spawned in it") {
   {
     app app;
-    app.log_to(ignore).add<starter>("s", [](env& env) { env.system().spawn([] {}); });
-    app.system().spawn([] {});
+    app.log_to(ignore).add<starter>(
+        "s", [](env& env) { spawn_plain(env.system(), [](auto*) { return caf::behavior{}; }); });
+    spawn_plain(app.system(), [](auto*) { return caf::behavior{}; });
     app.start(config::text("[workers.s]"));
     CHECK(app.stop().status == exit_status::clean);
   }

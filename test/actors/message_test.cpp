@@ -1,3 +1,4 @@
+#include "support/plain_actor.hpp"
 #include "support/stage.hpp"
 
 #include <caf/all.hpp>
@@ -97,12 +98,13 @@ TEST_CASE("plain actors and units message each other, and a stray message ends n
   stage stage;
   stage.add("calc", calculator(stage)).start("[workers.calc]");
   const auto calc = stage.app.actor_of("calc");
-  const auto plain = stage.system.spawn([calc](caf::event_based_actor* self) -> caf::behavior {
-    self->send(calc, "stray");
-    self->send(calc, caf::div_atom::value, 1, 0);
-    self->send(calc, caf::make_error(caf::sec::runtime_error));
-    return {[self, calc](int x) { return self->delegate(calc, caf::add_atom::value, x, x); }};
-  });
+  const auto plain =
+      spawn_plain(stage.system, [calc](caf::event_based_actor* self) -> caf::behavior {
+        self->send(calc, "stray");
+        self->send(calc, caf::div_atom::value, 1, 0);
+        self->send(calc, caf::make_error(caf::sec::runtime_error));
+        return {[self, calc](int x) { return self->delegate(calc, caf::add_atom::value, x, x); }};
+      });
   stage.run([&](env& env) -> task<> {
     stage.note(std::to_string(co_await env.ask<int>(plain, 1s, 21)));
   });
@@ -149,7 +151,7 @@ TEST_CASE("observers and subscribers get the history, then every transition in o
   words by_actor;
   const auto text = [](const transition& t) { return fmt::format("{} {}", t.unit, name_of(t.to)); };
   stage.app.observe([&](const transition& t) { by_callback.push_back(text(t)); });
-  stage.system.spawn([&](caf::event_based_actor* self) -> caf::behavior {
+  spawn_plain(stage.system, [&](caf::event_based_actor* self) -> caf::behavior {
     self->send(stage.app.monitor(), caf::subscribe_atom::value);
     return {[&](const transition& t) { by_actor.push_back(text(t)); }};
   });

@@ -6,16 +6,16 @@
 namespace troupe::test {
 namespace {
 
-struct options {
+struct picky_settings {
   required<std::string> greeting;
 };
-BOOST_DESCRIBE_STRUCT(options, (), (greeting))
+BOOST_DESCRIBE_STRUCT(picky_settings, (), (greeting))
 
 catalog known() {
   const auto type = [](unit_type made) { return std::make_shared<unit_type>(std::move(made)); };
   return {{{"web", type(unit_type::of<service<>>())},
            {"job", type(unit_type::of<worker<>>())},
-           {"picky", type(unit_type::of<worker<options>>())}},
+           {"picky", type(unit_type::of<worker<picky_settings>>())}},
           {{"sqlite", driver::of<sqlite>()}}};
 }
 

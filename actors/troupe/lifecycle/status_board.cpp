@@ -91,7 +91,8 @@ void status_board::set_connected(const std::string& component, bool connected) {
 void status_board::count_holder(const std::string& component, const std::string& unit, int change) {
   const std::lock_guard lock{mutex_};
   auto& holders = components_[component].holders;
-  if ((holders[unit] += change) == 0)
+  holders[unit] += change;
+  if (holders[unit] == 0)
     holders.erase(unit);
 }
 

@@ -29,10 +29,12 @@ void read_shutdown(const codec::reader& in, shutdown_options& out) {
 /// Checks that the units' `needs` name units that start, and form no cycle.
 class needs_check {
 public:
-  needs_check(const codec::reader& root, const std::vector<unit_spec_ptr>& units) : root_(root) {
+  explicit needs_check(const codec::reader& root) : root_(root) {}
+
+  void run(const std::vector<unit_spec_ptr>& units) {
     for (const auto& unit : units)
       if (!units_.emplace(unit->name, entry{unit.get()}).second)
-        root[table_of(*unit)][unit->name].fail(
+        root_[table_of(*unit)][unit->name].fail(
             "has the name of a service; each unit needs its own");
     for (const auto& unit : units)
       if (auto& first = units_.at(unit->name); first.progress == visit::not_yet)
@@ -134,7 +136,7 @@ plan plan::read(const config& source, const catalog& known) {
         made.units.push_back(
             std::make_shared<unit_spec>(unit_spec::read(name, kind, table, known.types)));
       });
-  needs_check{root, made.units};
+  needs_check{root}.run(made.units);
   parsed.throw_faults();
   return made;
 }
