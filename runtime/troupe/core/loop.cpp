@@ -306,6 +306,10 @@ time_point loop::next_timer() const noexcept {
   return engine_->closed() ? never : engine_->timers.next();
 }
 
+bool loop::is_closed() const noexcept {
+  return engine_->closed();
+}
+
 void keep_forever(std::shared_ptr<const void> object) {
   // Reachable from here, so that leak checkers report only the leaks that nobody meant.
   struct graveyard {

@@ -102,6 +102,7 @@ public:
   bool step();
 
   time_point next_timer() const noexcept;
+  bool is_closed() const noexcept;
 
 private:
   class engine;

@@ -43,6 +43,7 @@ void simulation::start_thread(std::string_view name, callback work) {
 
 bool simulation::join(duration patience) {
   settle();
+  std::erase_if(loops_, [](const auto& each) { return each->is_closed(); });
   return threads_.join(patience);
 }
 
