@@ -21,14 +21,18 @@ public = declare_dependency(
   ])
 
 runtime_sources = []
-foreach layer : ['core', 'codec', 'config', 'observe', 'caf', 'net', 'http', 'sql']
+foreach layer : ['core', 'codec', 'config', 'observe', 'caf', 'net', 'http', 'http_client',
+                 'otlp', 'sql']
   subdir('troupe' / layer)
 endforeach
+
+# Only its headers: the library is loaded when it is first used.
+curl = dependency('libcurl', version: '>=7.87').partial_dependency(compile_args: true, includes: true)
 
 runtime_dep = declare_dependency(
   dependencies: public,
   link_with: static_library('troupe-runtime', runtime_sources,
     cpp_pch: 'pch/runtime.hpp',
-    dependencies: [public, dependency('openssl'), dependency('tomlplusplus')]))
+    dependencies: [public, curl, dependency('openssl'), dependency('tomlplusplus')]))
 
 subdir('troupe/sqlite')

@@ -42,7 +42,18 @@ public:
   }
 
   // By now every request and the last interval have ended, and the database is still connected.
-  troupe::task<> shutdown(std::string_view /*reason*/) override { return store(); }
+  troupe::task<> shutdown(std::string_view /*reason*/) override {
+    // This is the last chance, so it outwaits another process's lock for as long as the stop
+    // allows.
+    while (!unstored_.empty()) {
+      try {
+        co_await store();
+      } catch (const troupe::sql_error& failure) {
+        if (failure.why() != troupe::sql_error::cause::busy)
+          throw;
+      }
+    }
+  }
 
 private:
   using counts = std::map<std::string, std::int64_t, std::less<>>;
@@ -66,6 +77,7 @@ private:
 
   troupe::task<tally> stats(std::string_view name) {
     // A transaction takes its turn with `store`, so no greeting is seen twice or not at all.
+    // Those of other instances show once they are stored, within a second.
     auto snapshot = co_await db_->begin();
     const auto stored = co_await snapshot.query_one<std::int64_t>(
         "SELECT count FROM greetings WHERE name = ?", name);

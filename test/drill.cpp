@@ -80,6 +80,14 @@ public:
     return act("shutdown", settings()->shutdown.value);
   }
 
+  troupe::task<> command(std::span<const std::string> args) override {
+    step("command");
+    fmt::print("{}\n", fmt::join(args, "|"));
+    const auto named = std::ranges::find(hook_names, args.empty() ? "ok" : args.front());
+    return act("the command",
+               static_cast<hook_script>((named - hook_names) % std::ssize(hook_names)));
+  }
+
 private:
   void step(std::string_view name) const {
     log().info({{"event", "step"}, {"step", name}}, "step {}", name);

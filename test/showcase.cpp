@@ -1,4 +1,5 @@
-// Uses the HTTP features that drill does not, for tests with independent clients.
+// Uses the features of HTTP, metrics and tracing that drill does not, for tests with independent
+// clients.
 
 #include <troupe/troupe.hpp>
 
@@ -21,8 +22,65 @@ struct order {
 };
 BOOST_DESCRIBE_STRUCT(order, (), (lines, note))
 
-struct showcase : troupe::service<> {
+/// A call for the showcase to make.
+struct errand {
+  std::string method = "GET";
+  std::string url;
+  std::map<std::string, std::string> headers;
+  std::string body;
+  troupe::duration timeout = troupe::http::client_request{}.timeout;
+  troupe::byte_size max_body = troupe::http::client_request{}.max_body;
+};
+BOOST_DESCRIBE_STRUCT(errand, (), (method, url, headers, body, timeout, max_body))
+
+struct options {
+  troupe::http::client_options client;
+};
+BOOST_DESCRIBE_STRUCT(options, (), (client))
+
+class showcase : public troupe::service<options> {
+public:
   void routes(troupe::http::router& http) override {
+    add_server_routes(http);
+    http.post("/call", [this](request& req, const errand& asked) -> task<> {
+      const auto reply = co_await client_.send({asked.method,
+                                                asked.url,
+                                                {asked.headers.begin(), asked.headers.end()},
+                                                asked.body,
+                                                asked.timeout,
+                                                asked.max_body});
+      req.reply()
+          .header("X-Status", std::to_string(reply.status))
+          .header("X-Answer", reply.header("x-answer").value_or(""))
+          .text(reply.body);
+    });
+    http.post("/relay", [this](request& req, const order& placed) -> task<order> {
+      const auto url = std::string{req.query("to").value_or("")};
+      co_return (co_await env().http_client().post(url, placed)).json<order>();
+    });
+    http.get("/sell/{item}", [this](request& req) {
+      env().counter("sales", "Items sold.", {{"item", req.param("item")}}).add();
+      env().gauge("stock", "Items left.").add(-1);
+      env().histogram("price_euros", "Prices.", {}, std::array{1.0, 10.0}).observe(2.5);
+    });
+    http.get("/traced/{delay}", [this](request& req) -> task<> {
+      auto step = env().span("outer");
+      step.set("delay", req.param("delay"));
+      co_await env().sleep(req.param<troupe::duration>("delay"));
+      co_await env().offload([this] { env().span("offloaded").set("ratio", 0.5).set("ok", true); });
+      step.end();
+      env().job([this] {
+        const auto later = env().span("job");
+        log().info("in the job");
+        throw std::runtime_error{"the job was told to throw"};
+      });
+    });
+  }
+
+private:
+  troupe::http::client client_{settings()->client};
+
+  static void add_server_routes(troupe::http::router& http) {
     http.use("/private", [](request& req) {
       if (req.header("Authorization") != "open sesame")
         throw troupe::unauthorized(40101, "say the word");

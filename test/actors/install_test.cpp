@@ -1,5 +1,7 @@
 #include "support/raw_client.hpp"
 
+#include <caf/send.hpp>
+
 namespace troupe::test {
 namespace {
 
@@ -60,6 +62,30 @@ TEST_CASE("installs and uninstalls that make no sense are refused, naming the ca
   CHECK(thrown_by([&] { stage.app.install("x"); }) == R"(the config has no unit named "x")");
   stage.app.uninstall("w");
   stage.app.uninstall("base");
+}
+
+TEST_CASE("an install cannot close a cycle through a unit that has failed") {
+  stage stage;
+  stage.add("w").start(
+      "[workers.base]\ntype = 'w'\nrestart = 'never'\n[workers.w]\nneeds = ['base']");
+  caf::anon_send_exit(stage.app.actor_of("base"), caf::exit_reason::kill);
+  stage.advance(1s);
+  CHECK_HAS(
+      thrown_by([&] { stage.app.install("base", config::text("type = 'w'\nneeds = ['w']")); }),
+      "close a cycle");
+  stage.app.install("base");
+}
+
+TEST_CASE("an install or an uninstall on a loop that is stuck ends with an error that names it") {
+  stage stage;
+  stage.add("w").start("shutdown.timeout = '6s'\n[workers]\nw = {}\nother = {type = 'w'}");
+  stage.clock->freeze("loop-0");
+  CHECK(thrown_by([&] {
+          stage.app.install("new", config::text("type = 'w'\nstart_timeout = '3s'"));
+        }) == "new cannot start: it has not started in time: stuck on loop-0");
+  CHECK(thrown_by([&] { stage.app.uninstall("w"); }) ==
+        "w is still installed: it has not stopped in time: stuck on loop-0");
+  CHECK(stage.elapsed() == 12s);
 }
 
 TEST_CASE("a unit with autostart = false starts only when it is installed") {

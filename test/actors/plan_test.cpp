@@ -74,7 +74,7 @@ TEST_CASE("each fault has its line, its key and the nearest right spelling") {
       {"[components.db]\nurl = 'sqlite:x'\npassword_file = '/nonexistent'",
        "cannot read /nonexistent"},
       {"log.format = 'xml'", R"(log.format cannot be "xml")"},
-      {"runtime.threads = -1", "runtime.threads must be a whole number"},
+      {"runtime.threads = -1", "runtime.threads must not be negative"},
   };
   for (const auto& [toml, expected] : cases)
     CHECK_HAS(faults_in(toml), expected);

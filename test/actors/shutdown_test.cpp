@@ -268,6 +268,7 @@ TEST_CASE("units on a loop that no longer turns are abandoned together, while th
   CHECK(result.problems == words{"abandoned first, third: stuck on loop-0"});
   CHECK(stage.steps == words{"connect db", "shutdown", "closer_b", "closer_a", "disconnect db"});
   CHECK(stage.states("third") == words{"pending", "ready", "stopping", "stopped"});
+  CHECK(stage.logged("failed").empty());
   CHECK(stage.states("third/b") == stage.states("third"));
   CHECK(stage.elapsed() <= 1200ms + 10s);
 }

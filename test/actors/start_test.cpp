@@ -1,5 +1,7 @@
 #include "support/raw_client.hpp"
 
+#include <caf/send.hpp>
+
 namespace troupe::test {
 namespace {
 
@@ -136,6 +138,40 @@ TEST_CASE("if one instance cannot start, the others are stopped") {
     if (each.name == "mixed")
       shown.emplace_back(name_of(each.state));
   CHECK(shown == words{"stopped", "error", "stopped"});
+}
+
+TEST_CASE("a failed start counts at once, not after its cleanup or its other instances") {
+  stage stage;
+  stage.add("user").add("bad", {.startup = [](env& env) -> task<> {
+                          env.block("mule", stubborn);
+                          co_await env.sleep(env.index() == 0 ? 1ms : 1h);
+                          throw std::runtime_error{"no luck"};
+                        }});
+  stage.start(
+      "runtime.fail_fast = true\n[workers.bad]\ninstances = 2\n[workers.user]\nneeds = ['bad']");
+  stage.advance(1ms);
+  CHECK(stage.states("user") == failed_start);
+  CHECK(stage.app.unready() == "shutting down");
+  CHECK(stage.app.wait().status == exit_status::abandoned);
+}
+
+TEST_CASE("instances on one loop share its connections, and any of them keeps the port alive") {
+  stage stage;
+  stage.add("web", {.routes = [](env& env, http::router& http) {
+              http.get("/", [&env] { return env.index(); });
+            }});
+  stage.start("[services.web]\nhttp = ':0'\ninstances = 3\nrestart = 'never'");
+  const auto fail = [&](std::size_t index) {
+    caf::anon_send_exit(stage.app.actor_of("web", index), caf::exit_reason::kill);
+    stage.advance(1s);
+  };
+  fail(1); // The others are both on the first loop.
+  raw_client first{stage, "web"};
+  raw_client second{stage, "web"};
+  CHECK(first.get("/").take().back() == '0');
+  CHECK(second.get("/").take().back() == '2');
+  fail(0);
+  CHECK(raw_client(stage, "web").get("/").take().back() == '2');
 }
 
 TEST_CASE("probes are answered during startup, and other requests wait for ready") {

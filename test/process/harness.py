@@ -161,6 +161,14 @@ class Process:
     def get(self, path, unit=None, headers=None):
         return self.request("GET", path, headers=headers, unit=unit)
 
+    def metrics(self):
+        """The node's samples, each under its name and labels as they are written."""
+        lines = self.get("/metrics", "node").text.split("\n")
+        return {line.rpartition(" ")[0]: float(line.rpartition(" ")[2]) for line in lines if line and line[0] != "#"}
+
+    def resident_bytes(self):
+        return int(pathlib.Path(f"/proc/{self.popen.pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE")
+
     def connect(self, unit=None):
         return socket.create_connection(self.address(unit), timeout=PATIENCE)
 
@@ -179,6 +187,13 @@ class Process:
 
         finish.close = client.close
         return finish
+
+
+def make_certificate(folder, name="cert"):
+    """Writes NAME.pem and NAME-key.pem, for 127.0.0.1."""
+    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
+                    "-keyout", f"{name}-key.pem", "-out", f"{name}.pem", "-subj", "/CN=test",
+                    "-addext", "subjectAltName=IP:127.0.0.1"], cwd=folder, check=True, capture_output=True)
 
 
 def read_all(connection):

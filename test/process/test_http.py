@@ -9,7 +9,7 @@ import socket
 import ssl
 import subprocess
 
-from harness import Process, Reply, TestCase, read_all
+from harness import Process, Reply, TestCase, make_certificate, read_all
 
 CONFIG = '[services.showcase]\nhttp = "127.0.0.1:0"\n'
 
@@ -152,12 +152,10 @@ class Transports(TestCase):
 
     def test_tls(self):
         folder = self.folder()
-        subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
-                        "-keyout", "key.pem", "-out", "cert.pem", "-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"],
-                       cwd=folder, check=True, capture_output=True)
+        make_certificate(folder)
         web = self.start("test/showcase", """[services.showcase.http]
             listen = "127.0.0.1:0"
-            tls = {certificate = "cert.pem", key = "key.pem"}""", folder=folder).wait_ready()
+            tls = {certificate = "cert.pem", key = "cert-key.pem"}""", folder=folder).wait_ready()
         with self.assertRaises((ConnectionError, http.client.HTTPException)):
             web.get("/say/plain")
         silent = self.enterContext(web.connect())
@@ -171,6 +169,13 @@ class Transports(TestCase):
             self.assertTrue(curl("--cacert", folder / "cert.pem", "--tls-max", version, url).stdout.endswith("\n50000\n"))
         self.assertEqual(web.stop(), 0)
         self.assertEqual(silent.recv(1), b"")
+
+    def test_time_limits_count_from_the_end_of_a_handler_that_blocked(self):
+        web = self.drill('[services.drill.http]\nlisten = "127.0.0.1:0"\nlimits.request_timeout = "500ms"').wait_ready()
+        with web.connect() as connection:
+            connection.sendall(b"GET /spin/600 HTTP/1.1\r\nHost: x\r\n\r\n"
+                               b"GET /sleep/1 HTTP/1.1\r\nHost: x\r\nConnection: close\r\n\r\n")
+            self.assertTrue(read_all(connection).endswith(b"slept"))
 
     def test_instances_share_a_port_and_one_that_is_blocked_holds_up_no_new_connection(self):
         web = self.drill('runtime.threads = 2\n[services.drill]\nhttp = "127.0.0.1:0"\ninstances = 2')

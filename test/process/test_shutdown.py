@@ -121,6 +121,14 @@ class Signals(TestCase):
             time.sleep(turn / 4000)
             self.assertEqual(drill.stop(signal.SIGTERM), 0, drill.dump())
 
+    def test_a_signal_ends_a_read_of_the_config_that_blocks(self):
+        folder = self.folder()
+        os.mkfifo(folder / "troupe.toml")
+        for arguments, code in [([], 0), (["--check"], 1)]:
+            drill = self.drill(None, *arguments, folder=folder)
+            with open(folder / "troupe.toml", "w"):
+                self.assertEqual(drill.stop(signal.SIGTERM), code)
+
     def test_as_pid_1(self):
         unshare = ["unshare", *([] if os.geteuid() == 0 else ["--map-root-user"]), "--pid", "--kill-child"]
         if subprocess.run([*unshare, "true"], capture_output=True, check=False).returncode != 0:

@@ -12,6 +12,7 @@ const log_record sample{.time = wall_time{1500ms},
                         .unit = "web",
                         .instance = 1,
                         .request_id = "r1",
+                        .trace_id = "",
                         .message = "two\nlines \x1b[31m",
                         .fields = {{"count", 3}, {"level", "a b"}, {"key", secret{"hunter2"}}}};
 

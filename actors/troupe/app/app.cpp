@@ -102,7 +102,7 @@ void app::request_start(const config& source, completion done) {
 }
 
 void app::install(const std::string& name, const std::optional<config>& table) {
-  const auto spec = table ? read_unit(name, *table, setup_->known) : nullptr;
+  const auto spec = table ? read_unit(name, *table, setup_->known.types) : nullptr;
   running().await(
       [&](troupe::completion done) { running().tell(msg::install{name, spec, std::move(done)}); });
 }
@@ -112,7 +112,7 @@ void app::request_install(const std::string& name, const std::optional<config>& 
   const auto relay = relayed(running(), "install", std::move(done));
   try {
     running().tell(
-        msg::install{name, table ? read_unit(name, *table, setup_->known) : nullptr, relay});
+        msg::install{name, table ? read_unit(name, *table, setup_->known.types) : nullptr, relay});
   } catch (const error& failure) {
     relay(failure);
   }

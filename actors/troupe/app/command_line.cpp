@@ -5,26 +5,50 @@
 
 #include <CLI/CLI.hpp>
 
-#include <cstdio>
-
 namespace troupe {
 
-std::variant<command_line, int> command_line::parse(std::span<const char* const> arguments) {
+std::variant<command_line, int> command_line::parse(std::span<const char* const> words) {
   command_line line;
   line.file = "troupe.toml";
   std::vector<std::string> assignments;
   CLI::App parser{"Runs the services and workers that a TOML file names."};
+  parser.fallthrough()->require_subcommand(0, 1);
   parser
-      .add_option("-c,--config", line.file,
+      .add_option("--config", line.file,
                   "The config file; default: $TROUPE_CONFIG, else ./troupe.toml")
       ->type_name("FILE")
       ->envname("TROUPE_CONFIG");
   parser.add_option("--set", assignments, "Overrides one value, as in --set log.level=debug")
       ->type_name("KEY=VALUE")
       ->allow_extra_args(false);
-  parser.add_flag("--check", line.check_only, "Checks the config and exits");
+  auto* check = parser.add_flag_callback(
+      "--check", [&] { line.action = verb::check; }, "Checks the config and exits");
+
+  const auto add = [&](verb action, const char* name, const char* help) {
+    return parser.add_subcommand(name, help)->excludes(check)->callback([&line, action] {
+      line.action = action;
+    });
+  };
+  auto* run = add(verb::run, "run", "Starts one worker alone, runs its command and stops");
+  run->add_option("WORKER", line.unit, "Its name")->required();
+  run->add_option("ARGS", line.arguments, "For its command, options too");
+  run->positionals_at_end();
+  add(verb::status, "status", "Shows the running node's units; exits with 0 if it is ready")
+      ->add_flag("--json", line.as_json, "Prints JSON");
+  add(verb::events, "events", "Follows the running node's transitions")
+      ->add_flag("--json", line.as_json, "Prints JSON on a terminal too");
+  auto* install = add(verb::install, "install", "Starts a unit in the running node");
+  install->add_option("NAME", line.unit, "Its name")->required();
+  install->add_option("KEY=VALUE", line.arguments,
+                      "Its table, as in type=demo; default: the config's");
+  add(verb::uninstall, "uninstall", "Stops a unit in the running node")
+      ->add_option("NAME", line.unit, "Its name")
+      ->required();
+  add(verb::stop, "stop", "Shuts the running node down, and waits for that")
+      ->add_flag("--notice", line.with_notice, "Gives notice first, as SIGTERM does");
+
   try {
-    parser.parse(static_cast<int>(arguments.size()), arguments.data());
+    parser.parse(static_cast<int>(words.size()), words.data());
   } catch (const CLI::ParseError& failure) {
     return parser.exit(failure) == 0 ? 0 : static_cast<int>(exit_status::bad_usage);
   }
@@ -34,14 +58,14 @@ std::variant<command_line, int> command_line::parse(std::span<const char* const>
   return line;
 }
 
-void print_error(std::string_view lines) {
+std::string printable_lines(std::string_view lines) {
   std::string text;
   for (std::size_t end = 0; end != std::string_view::npos; lines.remove_prefix(end + 1)) {
     end = lines.find('\n');
     write_printable(text, lines.substr(0, end));
     text += '\n';
   }
-  std::fputs(text.c_str(), stderr);
+  return text;
 }
 
 } // namespace troupe

@@ -9,17 +9,25 @@ namespace troupe {
 
 /// What the program has been asked to do.
 struct command_line {
+  enum class verb : std::uint8_t { serve, check, run, status, events, install, uninstall, stop };
+
+  verb action = verb::serve;
   /// `--config`, else `$TROUPE_CONFIG`, else `troupe.toml`.
   std::string file;
   /// That file, with each `--set`.
   config source;
-  bool check_only = false;
+  /// For `run`, `install` and `uninstall`.
+  std::string unit;
+  /// What follows the unit: a command's arguments, or the keys of a unit's table.
+  std::vector<std::string> arguments;
+  bool as_json = false;
+  bool with_notice = false;
 
   /// Gives an exit code instead once it has printed help or an error.
-  static std::variant<command_line, int> parse(std::span<const char* const> arguments);
+  static std::variant<command_line, int> parse(std::span<const char* const> words);
 };
 
-/// Writes lines to standard error, with their control characters escaped.
-void print_error(std::string_view lines);
+/// `lines` with their control characters escaped, and a final line break.
+std::string printable_lines(std::string_view lines);
 
 } // namespace troupe

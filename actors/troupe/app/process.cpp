@@ -2,7 +2,9 @@
 
 #include "troupe/app/command_line.hpp"
 #include "troupe/app/engine.hpp"
+#include "troupe/app/remote.hpp"
 #include "troupe/app/signal_pipe.hpp"
+#include "troupe/app/systemd.hpp"
 
 #include <sys/resource.h>
 
@@ -10,6 +12,8 @@
 
 namespace troupe {
 namespace {
+
+using verb = command_line::verb;
 
 /// The soft limit is often 1,024, for the sake of `select`, which nothing here uses.
 void raise_descriptor_limit() {
@@ -33,18 +37,45 @@ void relay_signals(const signal_pipe& signals, engine& running) {
   }
 }
 
-int serve(plan layout, const signal_pipe& signals, engine& running) {
+int serve(plan layout, bool is_command, const signal_pipe& signals, engine& running) {
   raise_descriptor_limit();
+  running.context().readiness.watch([](readiness::milestone reached) {
+    notify_service_manager(reached == readiness::milestone::ready ? "READY=1" : "STOPPING=1");
+  });
   // Each failure is logged where it happens, and the root decides whether it ends the process.
   running.start(std::move(layout), [](const result<>&) {});
   relay_signals(signals, running);
-  const auto code = running.wait().exit_code();
+  auto ended = running.wait();
+  if (is_command && ended.reason != msg::command_ended::reason)
+    ended.status = std::max(ended.status, exit_status::failed);
   if (!running.is_spent()) {
     // Threads that were abandoned must not see static objects destroyed.
     std::fflush(stdout);
-    std::_Exit(code);
+    std::_Exit(ended.exit_code());
   }
-  return code;
+  return ended.exit_code();
+}
+
+int carry_out(const command_line& line, const catalog& known, const signal_pipe& signals,
+              const unique_function<engine&()>& running) {
+  // Until something has started there is nothing to wind up, and reading the config may block.
+  signals.exit_on_signal(line.action == verb::serve || line.action == verb::events
+                             ? exit_status::clean
+                             : exit_status::failed);
+  if (line.action != verb::serve && line.action != verb::check && line.action != verb::run)
+    return run_remote(line);
+  auto layout = plan::read(line.source, known);
+  if (line.action == verb::check) {
+    fmt::print("{}: ok, {} unit(s) and {} component(s)\n", line.file, layout.units.size(),
+               layout.components.size());
+    return 0;
+  }
+  if (line.action == verb::run)
+    layout.narrow_to_command(line.unit, line.arguments);
+  else
+    adopt_sockets(layout);
+  signals.exit_on_signal(std::nullopt);
+  return serve(std::move(layout), line.action == verb::run, signals, running());
 }
 
 } // namespace
@@ -55,19 +86,13 @@ int run_process(std::span<const char* const> arguments, const catalog& known,
   const auto parsed = command_line::parse(arguments);
   if (const auto* code = std::get_if<int>(&parsed))
     return *code;
-  const auto& line = std::get<command_line>(parsed);
-  std::optional<plan> layout;
   try {
-    layout = plan::read(line.source, known);
-  } catch (const config_error& failure) {
-    print_error(failure.message());
-    return static_cast<int>(exit_status::bad_usage);
+    return carry_out(std::get<command_line>(parsed), known, signals, running);
+  } catch (const error& failure) {
+    std::fputs(printable_lines(failure.message()).c_str(), stderr);
+    return static_cast<int>(failure.kind() == error_kind::invalid ? exit_status::bad_usage
+                                                                  : exit_status::failed);
   }
-  if (!line.check_only)
-    return serve(std::move(*layout), signals, running());
-  fmt::print("{}: ok, {} unit(s) and {} component(s)\n", line.file, layout->units.size(),
-             layout->components.size());
-  return 0;
 }
 
 } // namespace troupe

@@ -11,8 +11,9 @@
 namespace troupe {
 namespace {
 
-// Signals belong to the whole process, so this is the one thing that two apps cannot each have.
+// Signals belong to the whole process, so these are the one thing that two apps cannot each have.
 std::atomic<int> signal_sink = -1;
+std::atomic<int> exit_code = -1;
 
 void write_byte(int sink, int number) {
   const auto byte = static_cast<unsigned char>(number);
@@ -21,9 +22,12 @@ void write_byte(int sink, int number) {
 }
 
 void on_signal(int number) {
+  if (number == SIGPIPE)
+    return;
+  if (const int code = exit_code; code >= 0)
+    std::_Exit(code);
   const int saved = errno;
-  if (number != SIGPIPE)
-    write_byte(signal_sink, number);
+  write_byte(signal_sink, number);
   errno = saved;
 }
 
@@ -52,10 +56,17 @@ signal_pipe::signal_pipe() {
 
 signal_pipe::~signal_pipe() {
   signal_sink = -1;
+  exit_code = -1;
   // Where there was no handler ours stays, so that a late signal cannot replace the exit code.
   for (std::size_t i = 0; i < caught.size(); ++i)
     if (before_[i].sa_handler != SIG_DFL)
       sigaction(caught[i], &before_[i], nullptr);
+}
+
+void signal_pipe::exit_on_signal(std::optional<exit_status> status) const {
+  exit_code = status ? static_cast<int>(*status) : -1;
+  if (unsigned char byte = 0; status && ::read(read_end_.get(), &byte, 1) == 1)
+    on_signal(byte);
 }
 
 int signal_pipe::next() const {

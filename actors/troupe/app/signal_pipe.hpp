@@ -1,9 +1,11 @@
 #pragma once
 
 #include "troupe/core/descriptor.hpp"
+#include "troupe/lifecycle/outcome.hpp"
 
 #include <array>
 #include <csignal>
+#include <optional>
 
 namespace troupe {
 
@@ -18,6 +20,10 @@ public:
   signal_pipe(const signal_pipe&) = delete;
   signal_pipe& operator=(const signal_pipe&) = delete;
   ~signal_pipe();
+
+  /// While there is a `status`, a signal ends the process with it at once, as does one that has
+  /// come already.
+  void exit_on_signal(std::optional<exit_status> status) const;
 
   /// Waits for a signal and returns its number, or 0 for a `wake`.
   int next() const;

@@ -340,7 +340,9 @@ private:
           keeper_->acquire(std::move(holder), std::move(request), make_response_promise());
         },
         [this](const msg::release& request) {
-          keeper_->release(request.holder, make_response_promise());
+          const bool asked = current_message_id().is_request();
+          keeper_->release(request.holder,
+                           asked ? make_response_promise() : caf::response_promise{});
         },
         [this](const msg::retire& order) { keeper_->retire(order.deadline, [this] { finish(); }); },
     };

@@ -30,10 +30,14 @@ void lifecycle::move_to_error(const error& cause) {
 }
 
 void lifecycle::step(std::string name) const {
-  self_.send(root_, msg::stepped{std::move(name)});
+  self_.send(root_, msg::stepped{{self_.home().host().wall(), self_.log().unit(),
+                                  self_.log().instance().value_or(0), std::move(name)}});
 }
 
 void lifecycle::mishap(exit_status status, std::string_view text) const {
+  // All that the node can cut off is its own slow readers.
+  if (kind_ == unit_kind::node)
+    return;
   self_.log().error({{"event", status == exit_status::abandoned ? "overrun" : "fault"}}, "{}",
                     text);
   self_.send(root_, msg::mishap{status, fmt::format("{}: {}", self_.log().unit(), text)});

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "troupe/core/error.hpp"
+#include "troupe/lifecycle/history.hpp"
 #include "troupe/lifecycle/outcome.hpp"
 #include "troupe/lifecycle/transition.hpp"
 
@@ -38,7 +39,12 @@ struct moved {
 
 /// The sender has come to a step that may take time.
 struct stepped {
-  std::string step;
+  stop_step what;
+};
+
+/// The command of `PROGRAM run` has returned or thrown.
+struct command_ended {
+  static constexpr std::string_view reason = "the command has ended";
 };
 
 /// Something that bears on the exit code.
@@ -54,4 +60,5 @@ CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::msg::begin)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::msg::retire)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::msg::moved)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::msg::stepped)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::msg::command_ended)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::msg::mishap)

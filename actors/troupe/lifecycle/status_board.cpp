@@ -4,9 +4,11 @@
 
 namespace troupe {
 
-void status_board::list(const std::string& unit, unit_kind kind, std::size_t instances) {
+void status_board::list(const std::string& unit, unit_kind kind,
+                        std::vector<vitals_ptr> instances) {
   const std::lock_guard lock{mutex_};
-  units_.insert_or_assign(unit, unit_rows{kind, std::vector<instance_rows>(instances)});
+  units_.insert_or_assign(
+      unit, unit_rows{kind, std::vector<instance_rows>(instances.size()), std::move(instances)});
 }
 
 void status_board::unlist(const std::string& unit) {
@@ -39,7 +41,7 @@ void status_board::apply(const transition& what) {
 std::vector<transition> status_board::moves_to_stop(const std::string& unit,
                                                     std::size_t instance) const {
   const std::lock_guard lock{mutex_};
-  const auto& [kind, instances] = units_.at(unit);
+  const auto& [kind, instances, unused] = units_.at(unit);
   const auto& rows = instances.at(instance);
   std::vector<transition> moves;
   const auto add = [&](const std::string& name, unit_kind its_kind, state from, state to) {
@@ -75,6 +77,14 @@ std::vector<unit_status> status_board::units() const {
       }
     }
   }
+  return listed;
+}
+
+status_board::vitals_list status_board::all_vitals() const {
+  const std::lock_guard lock{mutex_};
+  vitals_list listed;
+  for (const auto& [name, unit] : units_)
+    listed.emplace_back(name, unit.vitals);
   return listed;
 }
 

@@ -2,15 +2,31 @@
 
 #include "troupe/lifecycle/status.hpp"
 
+#include <atomic>
 #include <map>
+#include <memory>
 #include <mutex>
 
 namespace troupe {
 
+/// What one unit actor publishes for metrics. It outlives restarts.
+struct vitals {
+  std::atomic<std::uint64_t> faults = 0;
+  std::atomic<std::size_t> jobs = 0;
+  std::atomic<std::size_t> waiting_asks = 0;
+  std::atomic<std::size_t> running_asks = 0;
+  std::atomic<std::size_t> requests = 0;
+  std::atomic<std::size_t> connections = 0;
+};
+
+using vitals_ptr = std::shared_ptr<vitals>;
+
 /// The latest status of everything, so that reading it waits for no loop. Any thread may call it.
 class status_board {
 public:
-  void list(const std::string& unit, unit_kind kind, std::size_t instances);
+  using vitals_list = std::vector<std::pair<std::string, std::vector<vitals_ptr>>>;
+
+  void list(const std::string& unit, unit_kind kind, std::vector<vitals_ptr> instances);
   void unlist(const std::string& unit);
   void apply(const transition& what);
 
@@ -18,6 +34,7 @@ public:
   std::vector<transition> moves_to_stop(const std::string& unit, std::size_t instance) const;
 
   std::vector<unit_status> units() const;
+  vitals_list all_vitals() const;
 
   void list_component(const std::string& name);
   void set_connected(const std::string& component, bool connected);
@@ -39,6 +56,7 @@ private:
   struct unit_rows {
     unit_kind kind;
     std::vector<instance_rows> instances;
+    std::vector<vitals_ptr> vitals;
   };
 
   struct component_row {

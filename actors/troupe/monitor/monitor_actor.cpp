@@ -2,8 +2,6 @@
 
 #include "troupe/lifecycle/lifecycle.hpp"
 
-#include <deque>
-
 namespace troupe {
 namespace {
 
@@ -24,6 +22,7 @@ private:
         [this](const transition&) {
           publish(current_mailbox_element()->move_content_to_message());
         },
+        [this](msg::stepped& news) { app_->history.add(std::move(news.what)); },
         [this](caf::subscribe_atom) { subscribe(sender()); },
         [this](caf::subscribe_atom, const caf::actor& subscriber) { subscribe(subscriber); },
         [this](caf::unsubscribe_atom) {
@@ -33,8 +32,7 @@ private:
         [this](msg::observe& request) {
           observers_.push_back(
               std::make_shared<observer_ptr::element_type>(std::move(request.observer)));
-          for (const auto& past : history_)
-            tell(observers_.back(), past);
+          replay([this](const caf::message& past) { tell(observers_.back(), past); });
         },
         [this](const msg::retire&) { retire(); },
     };
@@ -47,17 +45,22 @@ private:
       send(subscriber, news);
     for (const auto& observer : observers_)
       tell(observer, news);
-    history_.push_back(std::move(news));
-    if (history_.size() > history_size)
-      history_.pop_front();
+    app_->history.add(std::move(news.get_mutable_as<transition>(0)));
+  }
+
+  template <class Visit>
+  void replay(Visit visit) const {
+    const auto& past = app_->history;
+    for (auto number = past.first(); number < past.end(); ++number)
+      if (const auto* move = std::get_if<transition>(&past[number]))
+        visit(caf::make_message(*move));
   }
 
   void subscribe(const caf::actor& subscriber) {
     if (!subscriber || !subscribers_.emplace(subscriber.id(), subscriber).second)
       return;
     monitor(subscriber);
-    for (const auto& past : history_)
-      send(subscriber, past);
+    replay([&](const caf::message& past) { send(subscriber, past); });
   }
 
   void tell(const observer_ptr& observer, const caf::message& news) {
@@ -87,7 +90,6 @@ private:
   void on_finish() override { app_.reset(); }
 
   std::shared_ptr<app_context> app_;
-  std::deque<caf::message> history_;
   std::map<caf::actor_id, caf::actor> subscribers_;
   std::vector<observer_ptr> observers_;
 };

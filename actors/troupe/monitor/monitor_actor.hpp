@@ -16,13 +16,10 @@ struct observe {
 
 } // namespace msg
 
-/// How many transitions the monitor remembers for those that subscribe later.
-inline constexpr std::size_t history_size = 10'000;
-
-/// Spawns the actor that hears every `transition` from the root and passes it on: to callbacks, on
-/// the observers' loop, and to each actor that has sent it `caf::subscribe_atom`, until that actor
-/// sends `caf::unsubscribe_atom` or ends. After `msg::retire` it ends once the callbacks have
-/// caught up.
+/// Spawns the actor that hears every `transition` and stop step from the root, keeps the history,
+/// and passes transitions on: to callbacks, on the observers' loop, and to each actor that has sent
+/// it `caf::subscribe_atom`, until that actor sends `caf::unsubscribe_atom` or ends. After
+/// `msg::retire` it ends once the callbacks have caught up.
 caf::actor spawn_monitor(caf::actor_system& system, std::shared_ptr<app_context> app);
 
 } // namespace troupe

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "troupe/core/descriptor.hpp"
 #include "troupe/core/secret.hpp"
 #include "troupe/http/request.hpp"
 
@@ -9,6 +10,8 @@ namespace troupe {
 struct node_options {
   std::optional<net::address> listen;
   secret token;
+  /// Set if a service manager has bound `listen` already.
+  std::shared_ptr<const descriptor> inherited;
 };
 BOOST_DESCRIBE_STRUCT(node_options, (), (listen, token))
 

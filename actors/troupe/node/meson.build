@@ -1,4 +1,7 @@
 actor_sources += files(
   'access.cpp',
+  'event_stream.cpp',
+  'exposition.cpp',
   'node.cpp',
+  'page.cpp',
 )

@@ -106,11 +106,12 @@ void log_options::read(const codec::reader& in) {
 }
 
 plan plan::read(const config& source, const catalog& known) {
-  static constexpr std::string_view tables[] = {"runtime",    "log",      "shutdown", "node",
-                                                "components", "services", "workers"};
+  static constexpr std::string_view tables[] = {"runtime", "log",        "shutdown", "node",
+                                                "trace",   "components", "services", "workers"};
   const document parsed{source};
   const auto root = parsed.root();
   plan made;
+  made.types = known.types;
   root.table(tables);
   if (root.has("runtime"))
     codec::decode(root["runtime"], made.runtime);
@@ -125,8 +126,12 @@ plan plan::read(const config& source, const catalog& known) {
     read_shutdown(root["shutdown"], made.shutdown);
   if (root.has("node"))
     codec::decode(root["node"], made.node);
+  if (root.has("trace"))
+    codec::decode(root["trace"], made.trace);
   if (root.has("components"))
     root["components"].each_entry([&](std::string_view name, const codec::reader& table) {
+      if (const auto* fault = fault_in_name(name))
+        table.fail(fault);
       made.components.push_back(component_spec::read(name, table, known.drivers));
     });
   for (const auto& [key, kind] :
@@ -141,12 +146,28 @@ plan plan::read(const config& source, const catalog& known) {
   return made;
 }
 
-unit_spec_ptr read_unit(std::string_view name, const config& source, const catalog& known) {
-  const document parsed{source};
-  auto spec =
-      std::make_shared<unit_spec>(unit_spec::read(name, std::nullopt, parsed.root(), known.types));
-  parsed.throw_faults();
-  return spec;
+void plan::narrow_to_command(std::string_view name, std::vector<std::string> arguments) {
+  const auto found = std::ranges::find(units, name, &unit_spec::name);
+  if (found == units.end()) {
+    const auto names = units | std::views::transform(
+                                   [](const auto& unit) -> std::string_view { return unit->name; });
+    throw config_error{
+        fmt::format("the config has no worker named {}{}", quote(name),
+                    suggest(name, std::vector<std::string_view>{names.begin(), names.end()}))};
+  }
+  auto alone = std::make_shared<unit_spec>(**found);
+  if (!alone->type->has_command)
+    throw config_error{fmt::format("{} has no command hook, so there is nothing to run", name)};
+  alone->command = std::move(arguments);
+  alone->kind = unit_kind::worker;
+  alone->http.reset();
+  alone->instances = 1;
+  alone->needs.clear();
+  alone->restart = restart_policy::never;
+  alone->optional = false;
+  alone->autostart = true;
+  units = {std::move(alone)};
+  node.listen.reset();
 }
 
 } // namespace troupe

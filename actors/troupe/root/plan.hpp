@@ -4,6 +4,7 @@
 #include "troupe/config/config.hpp"
 #include "troupe/node/access.hpp"
 #include "troupe/observe/log_queue.hpp"
+#include "troupe/otlp/exporter.hpp"
 #include "troupe/unit/unit_spec.hpp"
 
 namespace troupe {
@@ -44,14 +45,18 @@ struct plan {
   log_options log;
   shutdown_options shutdown;
   node_options node;
+  otlp::options trace;
   std::vector<component_spec> components;
   std::vector<unit_spec_ptr> units;
+  /// For units that are installed through the node.
+  unit_type_map types;
 
   /// Throws `config_error` with every fault.
   static plan read(const config& source, const catalog& known);
-};
 
-/// Reads one unit's table on its own. Throws `config_error`.
-unit_spec_ptr read_unit(std::string_view name, const config& source, const catalog& known);
+  /// Leaves only the unit `name`, with no port, to run its command. Throws `config_error` if there
+  /// is no such unit or it has none.
+  void narrow_to_command(std::string_view name, std::vector<std::string> arguments);
+};
 
 } // namespace troupe

@@ -28,7 +28,7 @@ private:
         },
         [this](msg::stepped& news) {
           if (tree_)
-            tree_->on_stepped(sender(), std::move(news.step));
+            tree_->on_stepped(sender(), std::move(news));
         },
         [this](const msg::mishap& news) {
           if (tree_)
@@ -44,6 +44,9 @@ private:
             tree_->units.uninstall(order.name, std::move(order.done));
         },
         [this](msg::stop& order) { stop(std::move(order.reason), order.warning); },
+        [this](const msg::command_ended&) {
+          stop(std::string{msg::command_ended::reason}, notice::skip);
+        },
         [this](const msg::hurry&) {
           if (shutdown_)
             shutdown_->hurry();
@@ -55,11 +58,9 @@ private:
   caf::actor_id sender() { return current_sender()->id(); }
 
   void plant(std::shared_ptr<const plan> layout) {
-    tree_ = std::make_unique<tree>(*this, app_, std::move(monitor_), std::move(layout),
-                                   [this](std::string reason) {
-                                     if (!stopping_)
-                                       stop(std::move(reason), notice::skip);
-                                   });
+    tree_ = std::make_unique<tree>(
+        *this, app_, std::move(monitor_), std::move(layout),
+        [this](std::string reason, notice warning) { stop(std::move(reason), warning); });
   }
 
   void start(msg::start order) {
@@ -86,6 +87,7 @@ private:
     }
     if (!tree_)
       plant(std::make_shared<plan>());
+    tree_->units.close(reason);
     shutdown_ = std::make_unique<shutdown>(*tree_, std::move(reason), warning, hooks_.stragglers);
     // On a later turn, since the roster may be what is calling.
     home().post([this] {

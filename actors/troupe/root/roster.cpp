@@ -1,7 +1,6 @@
 #include "troupe/root/roster.hpp"
 
 #include "troupe/core/text.hpp"
-#include "troupe/node/node.hpp"
 
 namespace troupe {
 namespace {
@@ -14,16 +13,16 @@ error cannot_start(const supervisor& unit, const error& cause) {
 } // namespace
 
 roster::roster(pinned_actor& root, std::shared_ptr<app_context> app,
-               std::shared_ptr<const plan> layout, unique_function<void(std::string)> on_fatal,
-               condition& changed)
-    : root_(root), app_(std::move(app)), plan_(std::move(layout)), on_fatal_(std::move(on_fatal)),
+               std::shared_ptr<const plan> layout, stop_handler on_stop, condition& changed)
+    : root_(root), app_(std::move(app)), plan_(std::move(layout)), on_stop_(std::move(on_stop)),
       changed_(changed) {}
 
 // -- starting -----------------------------------------------------------------------------------
 
 void roster::start(completion done) {
   started_ = std::move(done);
-  node_ = supervise(std::make_shared<unit_spec>(node_spec(plan_->node, app_)), false);
+  node_ = supervise(std::make_shared<unit_spec>(node_spec(plan_->node, app_, plan_->types, *this)),
+                    false);
   for (const auto& spec : plan_->units) {
     if (!spec->autostart)
       continue;
@@ -38,7 +37,7 @@ void roster::start(completion done) {
 void roster::on_node_health() {
   if (const auto& failure = node_->start_failure()) {
     finish_start(cannot_start(*node_, *failure));
-    on_fatal_("the node cannot start");
+    escalate("the node cannot start");
   } else if (!std::exchange(launched_, true) && !closed_) {
     for (auto& [name, each] : units_)
       if (!each.unit->is_retiring())
@@ -50,8 +49,8 @@ void roster::on_node_health() {
 
 std::unique_ptr<supervisor> roster::supervise(unit_spec_ptr spec, bool configured) {
   const bool is_node = spec->kind == unit_kind::node;
-  const placement common{app_, root_.handle(), std::move(spec),
-                         0,    nullptr,        plan_->shutdown.timeout};
+  const placement common{app_,    root_.handle(),          std::move(spec), 0,
+                         nullptr, plan_->shutdown.timeout, nullptr};
   auto made = std::make_unique<supervisor>(
       root_, static_cast<listener&>(*this), common, configured,
       [&]() -> loop& { return is_node ? root_.home() : app_->loops.deal(plan_->runtime.threads); });
@@ -79,7 +78,7 @@ std::optional<msg::begin> roster::admission(const supervisor& asking) {
     const auto text = fmt::format("it needs {}, which has failed{}", name, cause);
     if (need.is_lost())
       return msg::begin{unavailable(text)};
-    if (need.is_settled() && need.start_failure())
+    if (need.start_failure())
       verdict = msg::begin{unreachable(text)};
     else if (verdict && !verdict->refusal)
       verdict.reset();
@@ -116,10 +115,10 @@ void roster::apply_start_rules(supervisor& changed) {
   else
     failed_starts_.erase(spec.name);
   if (failure && plan_->runtime.fail_fast)
-    on_fatal_(spec.name + " has failed to start, and runtime.fail_fast is set");
+    escalate(spec.name + " has failed to start, and runtime.fail_fast is set");
   else if (failure && failed_starts_.size() == essential_)
-    on_fatal_(essential_ == 1 ? spec.name + " has failed to start"
-                              : "every unit has failed to start");
+    escalate(essential_ == 1 ? spec.name + " has failed to start"
+                             : "every unit has failed to start");
 }
 
 void roster::finish_start(const result<>& outcome) {
@@ -129,7 +128,23 @@ void roster::finish_start(const result<>& outcome) {
 
 void roster::on_exhausted(supervisor& failed) {
   if (!failed.spec().optional)
-    on_fatal_(failed.spec().name + " has used up its restarts");
+    escalate(failed.spec().name + " has used up its restarts");
+}
+
+void roster::on_overdue(supervisor& late, const error& cause) {
+  const auto found = units_.find(late.spec().name);
+  if (found == units_.end())
+    return;
+  if (const auto done = std::exchange(found->second.installed, {}))
+    done(cannot_start(late, late.start_failure().value_or(cause)));
+  for (const auto& done : std::exchange(found->second.uninstalled, {}))
+    done(timed_out(fmt::format("{} is still installed: {}", late.spec().name, cause.message())));
+}
+
+void roster::escalate(std::string reason) {
+  // During a notice, that would only end it early.
+  if (!closed_)
+    on_stop_(std::move(reason), notice::skip);
 }
 
 // -- installing ---------------------------------------------------------------------------------
@@ -164,7 +179,23 @@ result<> roster::check_install(const unit_spec& spec) const {
       return invalid(fmt::format("{} needs {}, but no unit of that name is installed", spec.name,
                                  quote(name)));
   }
+  // One that has failed may have left units that need it.
+  if (dependents_.contains(spec.name) && depends_on(spec, spec.name))
+    return invalid(fmt::format("the needs of {0} close a cycle: {1} still need(s) {0}", spec.name,
+                               brief(dependents_.at(spec.name))));
   return {};
+}
+
+bool roster::depends_on(const unit_spec& spec, const std::string& name) const {
+  std::set<std::string_view> seen;
+  for (std::vector open{&spec}; !open.empty();) {
+    const auto& needs = open.back()->needs;
+    open.pop_back();
+    for (const auto& need : needs)
+      if (const auto found = units_.find(need); seen.insert(need).second && found != units_.end())
+        open.push_back(&found->second.unit->spec());
+  }
+  return seen.contains(name);
 }
 
 void roster::uninstall(const std::string& name, completion done) {
@@ -182,6 +213,7 @@ void roster::uninstall(const std::string& name, completion done) {
     done({});
   } else {
     const auto now = root_.home().now();
+    leaving.is_leaving = true;
     leaving.uninstalled.push_back(std::move(done));
     leaving.unit->retire({"uninstalled", now, after(now, plan_->shutdown.timeout)});
     leaving.unit->withdraw();
@@ -193,6 +225,7 @@ void roster::remove(const std::string& name) {
   auto& unit = *leaving.mapped().unit;
   unit.withdraw();
   app_->board.unlist(leaving.key());
+  app_->metrics.drop_unit(leaving.key());
   if (!unit.is_configured() || unit.spec().optional)
     return;
   --essential_;
@@ -247,7 +280,7 @@ void roster::on_unit_gone(supervisor& unit) {
       unit, unit.start_failure().value_or(closed_.value_or(unavailable("it was uninstalled"))));
   const auto uninstalled = std::exchange(ended.uninstalled, {});
   const auto outcome = ended.mishap ? result<>{*ended.mishap} : result<>{};
-  if (!uninstalled.empty())
+  if (ended.is_leaving)
     remove(name);
   if (installed)
     installed(cause);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "troupe/core/result.hpp"
+#include "troupe/node/node.hpp"
 #include "troupe/root/plan.hpp"
 #include "troupe/root/supervisor.hpp"
 
@@ -8,29 +8,28 @@
 
 namespace troupe {
 
-/// Gets the outcome of a start, an install or an uninstall, on the control loop.
-using completion = std::function<void(const result<>&)>;
-
 /// All the units of an app: who waits for whom to start and to stop, and when a failure ends the
 /// process. It is part of the root, on the control loop.
-class roster final : private supervisor::listener {
+class roster final : public node_controls, private supervisor::listener {
 public:
+  using stop_handler = unique_function<void(std::string, notice)>;
+
   struct place {
     supervisor* unit;
     supervisor::slot* slot;
   };
 
-  /// `on_fatal` is told why the process has to stop, and `changed` when a unit has gone.
+  /// `on_stop` is told why the process has to stop, and `changed` when a unit has gone.
   roster(pinned_actor& root, std::shared_ptr<app_context> app, std::shared_ptr<const plan> layout,
-         unique_function<void(std::string)> on_fatal, condition& changed);
+         stop_handler on_stop, condition& changed);
 
   /// Starts the node, then the configured units. `done` is called once each that is not optional
   /// is ready or has failed, with the first failure.
   void start(completion done);
 
-  /// Without `spec`, it is the config's unit of that name.
-  void install(const std::string& name, unit_spec_ptr spec, completion done);
-  void uninstall(const std::string& name, completion done);
+  void install(const std::string& name, unit_spec_ptr spec, completion done) override;
+  void uninstall(const std::string& name, completion done) override;
+  void stop(std::string reason, notice warning) override { on_stop_(std::move(reason), warning); }
 
   /// Takes no more units, and fails the starts that are awaited.
   void close(const std::string& reason);
@@ -64,15 +63,19 @@ private:
     std::vector<completion> uninstalled;
     /// The first thing that went wrong in an uninstall.
     std::optional<error> mishap;
+    bool is_leaving = false;
   };
 
   std::optional<msg::begin> admission(const supervisor& asking) override;
   void on_health(supervisor& changed) override;
   void on_exhausted(supervisor& failed) override;
+  void on_overdue(supervisor& late, const error& cause) override;
 
   std::unique_ptr<supervisor> supervise(unit_spec_ptr spec, bool configured);
   entry& add(unit_spec_ptr spec, bool configured);
   result<> check_install(const unit_spec& spec) const;
+  bool depends_on(const unit_spec& spec, const std::string& name) const;
+  void escalate(std::string reason);
   void on_node_health();
   void apply_start_rules(supervisor& changed);
   void finish_start(const result<>& outcome);
@@ -82,7 +85,7 @@ private:
   pinned_actor& root_;
   std::shared_ptr<app_context> app_;
   std::shared_ptr<const plan> plan_;
-  unique_function<void(std::string)> on_fatal_;
+  stop_handler on_stop_;
   condition& changed_;
 
   std::unique_ptr<supervisor> node_;

@@ -10,6 +10,9 @@ using namespace std::chrono_literals;
 /// For observers to hear the last transitions, and for plain actors to end.
 constexpr duration last_wait = 1s;
 
+/// Enough for its replies to go out. A reader that is behind is cut off.
+constexpr duration node_time = 300ms;
+
 } // namespace
 
 shutdown::shutdown(tree& whole, std::string reason, notice warning,
@@ -27,6 +30,7 @@ task<outcome> shutdown::run() {
   co_await stop_components();
   co_await stop_node();
   co_await stop_monitor();
+  co_await flush_traces();
   co_await await_plain_actors();
   for (auto& failure : tree_.units.failures())
     tree_.record(exit_status::failed, std::move(failure));
@@ -49,8 +53,7 @@ void shutdown::hurry() {
 }
 
 task<> shutdown::give_notice() {
-  tree_.app->readiness.leaving = true;
-  tree_.units.close(reason_);
+  tree_.app->readiness.leave();
   const auto left = std::chrono::ceil<std::chrono::milliseconds>(notice_ends_ - now());
   tree_.app->log.info({{"event", "shutdown"}, {"reason", reason_}}, "shutting down{}: {}",
                       left > 0s ? " after a notice of " + format_duration(left) : "", reason_);
@@ -106,7 +109,7 @@ task<> shutdown::stop_node() {
   if (node == nullptr)
     co_return;
   // It runs no code of the users', so its own deadline holds.
-  node->retire({reason_, now(), std::min(deadline_, now() + last_wait)});
+  node->retire({reason_, now(), std::min(deadline_, now() + node_time)});
   co_await tree_.changed.until([node] { return node->is_gone(); });
 }
 
@@ -115,6 +118,19 @@ task<> shutdown::stop_monitor() {
   if (!co_await tree_.changed.until([this] { return !tree_.monitor; }, now() + last_wait))
     tree_.app->log.warn("an observer has not caught up; stuck on {}",
                         watchdog::describe(tree_.app->loops.observers()));
+}
+
+task<> shutdown::flush_traces() {
+  if (!tree_.exporter)
+    co_return;
+  tree_.exporter->finish(now() + last_wait, [this] {
+    tree_.root.home().post([this] {
+      tree_.exporter.reset();
+      tree_.changed.notify();
+    });
+  });
+  // Its loop runs no code of the users', so its own deadline holds.
+  co_await tree_.changed.until([this] { return !tree_.exporter; });
 }
 
 task<> shutdown::await_plain_actors() {

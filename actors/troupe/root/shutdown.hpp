@@ -23,6 +23,7 @@ private:
   task<> stop_components();
   task<> stop_node();
   task<> stop_monitor();
+  task<> flush_traces();
   task<> await_plain_actors();
 
   time_point now() const { return tree_.root.home().now(); }

@@ -1,5 +1,6 @@
 #include "troupe/root/supervisor.hpp"
 
+#include "troupe/root/watchdog.hpp"
 #include "troupe/unit/unit_actor.hpp"
 
 namespace troupe {
@@ -7,22 +8,25 @@ namespace {
 
 constexpr auto urgent = caf::message_priority::high;
 
+/// How long an instance has to report what is due by its own clock.
+constexpr duration leeway = std::chrono::seconds{1};
+
 } // namespace
 
 supervisor::slot::slot(supervisor& owner, std::size_t index, loop& home, caf::actor actor)
     : index(index), home(home), actor(std::move(actor)),
-      restart(owner.root_.home(), [this, &owner] {
-        owner.prepare(*this);
-        owner.admit();
-      }) {}
+      alarm(owner.root_.home(), [this, &owner] { owner.on_alarm(*this); }) {}
 
 supervisor::supervisor(pinned_actor& root, listener& events, placement place, bool configured,
                        const unique_function<loop&()>& next_loop)
-    : root_(root), events_(events), place_(std::move(place)), configured_(configured) {
+    : root_(root), events_(events), place_(std::move(place)), configured_(configured),
+      last_call_(root.home(), [this] { give_up_all(); }) {
   if (const auto& http = spec().http)
-    place_.listener = std::make_shared<net::listener>(http->listen);
+    place_.listener = std::make_shared<net::listener>(http->listen, http->inherited);
   directory::unit_entry entry{{}, place_.listener};
+  std::vector<vitals_ptr> all_vitals;
   for (; place_.index < spec().instances; ++place_.index) {
+    place_.vitals = all_vitals.emplace_back(std::make_shared<vitals>());
     auto& home = next_loop();
     auto& added = slots_.emplace_back(*this, place_.index, home,
                                       spawn_unit(root.home_system(), home, place_));
@@ -30,7 +34,7 @@ supervisor::supervisor(pinned_actor& root, listener& events, placement place, bo
     entry.actors.push_back(added.actor);
     publish(added, spec().name + " is starting");
   }
-  place_.app->board.list(spec().name, spec().kind, slots_.size());
+  place_.app->board.list(spec().name, spec().kind, std::move(all_vitals));
   place_.app->directory.add_unit(spec().name, std::move(entry));
 }
 
@@ -56,8 +60,11 @@ void supervisor::admit() {
   std::erase_if(awaiting_, [&](slot* each) {
     if (each->awaits_needs && passing && each->settled)
       return false;
-    if (std::exchange(each->awaits_needs, false))
-      root_.send<urgent>(each->actor, *order);
+    if (!std::exchange(each->awaits_needs, false))
+      return true;
+    root_.send<urgent>(each->actor, *order);
+    each->alarm.set(
+        after(after(root_.home().now(), spec().start_timeout), spec().ready_timeout + leeway));
     return true;
   });
 }
@@ -70,11 +77,12 @@ void supervisor::retire(const msg::retire& order) {
 
 void supervisor::retire(slot& leaving, const msg::retire& order) {
   leaving.awaits_needs = false;
-  leaving.restart.cancel();
   if (!std::exchange(leaving.retired, true))
     ++retired_;
-  if (!leaving.gone)
-    root_.send<urgent>(leaving.actor, order);
+  if (leaving.gone)
+    return;
+  root_.send<urgent>(leaving.actor, order);
+  leaving.alarm.set(after(order.deadline, leeway));
 }
 
 void supervisor::on_moved(slot& moved, const msg::moved& news) {
@@ -82,18 +90,37 @@ void supervisor::on_moved(slot& moved, const msg::moved& news) {
     --ready_;
   moved.awaits_needs = false;
   moved.step.clear();
-  if (moved.now == state::ready) {
+  if (moved.now != state::pending && !moved.retired)
+    moved.alarm.cancel();
+  if (moved.now == state::ready)
     on_ready(moved);
-  } else if (news.cause) {
-    moved.failure = news.cause;
-    publish(moved, fmt::format("{} has failed: {}", spec().name, news.cause->message()));
-  } else if (moved.now == state::stopped && moved.failure && !moved.retired) {
-    on_failed(moved, error{*moved.failure});
+  else if (news.cause)
+    on_error(moved, *news.cause);
+  else if (moved.now == state::stopped && moved.failure && !moved.retired && !doomed_)
+    on_stopped(moved);
+}
+
+void supervisor::on_alarm(slot& due) {
+  if (due.now == state::stopped && !due.retired) {
+    prepare(due);
+    admit();
+    return;
   }
+  const auto cause =
+      timed_out(fmt::format("it has not {} in time: stuck on {}",
+                            due.retired ? "stopped" : "started", watchdog::describe(due.home)));
+  root_.log().about(spec().name, due.index).error({{"event", "overrun"}}, "{}", cause.message());
+  if (!due.retired && !due.has_been_ready) {
+    doomed_ = true;
+    on_error(due, cause);
+  }
+  events_.on_overdue(*this, cause);
 }
 
 void supervisor::on_ready(slot& ready) {
   ++ready_;
+  if (doomed_ && ready.failure)
+    return; // It was overdue.
   ready.failure.reset();
   if (!std::exchange(ready.has_been_ready, true)) {
     ready.delays = {};
@@ -105,40 +132,53 @@ void supervisor::on_ready(slot& ready) {
   settle(ready);
 }
 
-void supervisor::on_failed(slot& failed, const error& cause) {
+void supervisor::on_error(slot& failed, const error& cause) {
+  failed.failure = cause;
+  publish(failed, fmt::format("{} has failed: {}", spec().name, cause.message()));
+  if (failed.has_been_ready || failed.retired)
+    return;
   const auto policy = spec().restart;
-  const auto delay = failed.delays.failed(root_.home());
-  bool again = policy != restart_policy::never;
-  if (!failed.has_been_ready) {
-    again = again && configured_ &&
-            (cause.kind() == error_kind::unreachable || policy == restart_policy::always);
-    if (!doomed_)
-      start_failure_ = cause;
-    doomed_ |= !again;
-  } else if (!again || failed.delays.exhausted()) {
-    give_up(failed, cause.message());
-    if (std::exchange(again, false))
-      events_.on_exhausted(*this);
-  }
-  if (again && !failed.retired) {
-    root_.log()
-        .about(spec().name, failed.index)
-        .warn({{"event", "restart"}}, "starts again in {}",
-              format_duration(std::chrono::round<std::chrono::milliseconds>(delay)));
-    failed.restart.set(root_.home().now() + delay);
-  }
+  if (!doomed_ || !start_failure_)
+    start_failure_ = cause;
+  doomed_ |= policy == restart_policy::never || !configured_ ||
+             (cause.kind() != error_kind::unreachable && policy != restart_policy::always);
   settle(failed);
+}
+
+void supervisor::on_stopped(slot& failed) {
+  const auto delay = failed.delays.failed(root_.home());
+  const bool exhausted = failed.has_been_ready && failed.delays.exhausted();
+  if (exhausted || spec().restart == restart_policy::never) {
+    give_up(failed, "it has failed");
+    if (exhausted)
+      events_.on_exhausted(*this);
+    events_.on_health(*this);
+    return;
+  }
+  root_.log()
+      .about(spec().name, failed.index)
+      .warn({{"event", "restart"}}, "starts again in {}",
+            format_duration(std::chrono::round<std::chrono::milliseconds>(delay)));
+  failed.alarm.set(root_.home().now() + delay);
 }
 
 void supervisor::settle(slot& done) {
   if (!std::exchange(done.settled, true))
     ++settled_;
-  if (!is_settled())
-    return;
-  if (doomed_ && !is_lost())
-    for (auto& each : slots_)
+  // The other instances get a moment, so that each can show its own failure.
+  if (doomed_ && settled_ == slots_.size())
+    give_up_all();
+  else if (doomed_)
+    last_call_.set_by(root_.home().now() + leeway);
+  if (start_failure_ || settled_ == slots_.size())
+    events_.on_health(*this);
+}
+
+void supervisor::give_up_all() {
+  last_call_.cancel();
+  for (auto& each : slots_)
+    if (!each.retired)
       give_up(each, "another instance has failed to start");
-  events_.on_health(*this);
 }
 
 void supervisor::give_up(slot& failed, std::string reason) {
@@ -149,7 +189,7 @@ void supervisor::give_up(slot& failed, std::string reason) {
 void supervisor::on_gone(slot& ended) {
   ended.gone = true;
   ended.actor = nullptr;
-  ended.restart.cancel();
+  ended.alarm.cancel();
   if (++gone_ < slots_.size())
     return;
   place_.app->directory.remove_unit(spec().name);

@@ -20,6 +20,8 @@ public:
     /// It has become available, or a start has failed, or it has been lost.
     virtual void on_health(supervisor& changed) = 0;
     virtual void on_exhausted(supervisor& failed) = 0;
+    /// An instance has missed the deadline of its start or its stop, because its loop is stuck.
+    virtual void on_overdue(supervisor& late, const error& cause) = 0;
 
   protected:
     ~listener() = default;
@@ -37,7 +39,8 @@ public:
     /// Why it failed, until it is ready again.
     std::optional<error> failure;
     backoff delays;
-    timer restart;
+    /// For its restart or, while it starts or retires, for when it is overdue.
+    timer alarm;
     bool awaits_needs = false;
     /// Whether its first start has ended, one way or the other.
     bool settled = false;
@@ -69,14 +72,12 @@ public:
   bool is_retiring() const noexcept { return retiring_; }
   bool is_gone() const noexcept { return gone_ == slots_.size(); }
 
-  /// Whether every instance's first start has ended.
-  bool is_settled() const noexcept { return settled_ == slots_.size(); }
   /// Whether every instance has been ready, and one is now.
   bool is_available() const noexcept {
     return started_ == slots_.size() && ready_ > 0 && !retiring_;
   }
   /// Whether it will never be available again.
-  bool is_lost() const noexcept { return retired_ == slots_.size(); }
+  bool is_lost() const noexcept { return doomed_ || retired_ == slots_.size(); }
 
   /// Why its first start failed, until that has succeeded.
   const std::optional<error>& start_failure() const noexcept { return start_failure_; }
@@ -87,8 +88,11 @@ public:
 private:
   void prepare(slot& fresh);
   void on_ready(slot& ready);
-  void on_failed(slot& failed, const error& cause);
+  void on_alarm(slot& due);
+  void on_error(slot& failed, const error& cause);
+  void on_stopped(slot& failed);
   void settle(slot& done);
+  void give_up_all();
   void give_up(slot& failed, std::string reason);
   void retire(slot& leaving, const msg::retire& order);
   void publish(const slot& about, std::optional<std::string> problem) const;
@@ -108,6 +112,7 @@ private:
   /// A first start has failed and will not be tried again.
   bool doomed_ = false;
   bool retiring_ = false;
+  timer last_call_;
 };
 
 } // namespace troupe

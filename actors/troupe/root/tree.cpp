@@ -33,15 +33,19 @@ std::string awaited_step(const supervisor& unit, const supervisor::slot& slot, b
 } // namespace
 
 tree::tree(pinned_actor& root, std::shared_ptr<app_context> app, caf::actor monitor,
-           std::shared_ptr<const plan> layout, unique_function<void(std::string)> on_fatal)
+           std::shared_ptr<const plan> layout, roster::stop_handler on_stop)
     : root(root), app(std::move(app)), layout(std::move(layout)),
-      units(root, this->app, this->layout, std::move(on_fatal), changed),
+      units(root, this->app, this->layout, std::move(on_stop), changed),
       watchdog(this->app, [this](const loop& stuck) { return names_on(units, stuck, false); }),
       monitor(std::move(monitor)), progress_(root.home(), [this] { report_progress(); }) {
   root.monitor(this->monitor);
 }
 
 void tree::start(completion done) {
+  if (layout->trace.otlp) {
+    exporter = otlp::exporter::start(app->loops.traces(), app->host, layout->trace, app->log);
+    app->tracer = exporter->spans();
+  }
   for (const auto& spec : layout->components) {
     const auto actor = spawn_component(root.home_system(), app, root.handle(), spec);
     root.monitor(actor);
@@ -62,18 +66,17 @@ void tree::on_moved(caf::actor_id sender, msg::moved news) {
   root.send(monitor, std::move(news.what));
 }
 
-void tree::on_stepped(caf::actor_id sender, std::string step) {
-  if (const auto where = units.find(sender))
-    where->slot->step = std::move(step);
+void tree::on_stepped(caf::actor_id sender, msg::stepped news) {
+  const auto where = units.find(sender);
+  if (where && std::exchange(where->slot->step, news.what.step) != news.what.step)
+    root.send(monitor, std::move(news));
 }
 
 void tree::on_mishap(caf::actor_id sender, const msg::mishap& news) {
   const auto where = units.find(sender);
   if (where)
     units.on_mishap(*where, news.text);
-  const bool harmless =
-      where && (where->unit == units.node() ||
-                (where->unit->spec().optional && news.status == exit_status::failed));
+  const bool harmless = where && where->unit->spec().optional && news.status == exit_status::failed;
   if (app->readiness.leaving && !harmless)
     record(news.status, news.text);
 }

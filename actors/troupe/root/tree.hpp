@@ -9,12 +9,12 @@ namespace troupe {
 class tree {
 public:
   tree(pinned_actor& root, std::shared_ptr<app_context> app, caf::actor monitor,
-       std::shared_ptr<const plan> layout, unique_function<void(std::string)> on_fatal);
+       std::shared_ptr<const plan> layout, roster::stop_handler on_stop);
 
   void start(completion done);
 
   void on_moved(caf::actor_id sender, msg::moved news);
-  void on_stepped(caf::actor_id sender, std::string step);
+  void on_stepped(caf::actor_id sender, msg::stepped news);
   void on_mishap(caf::actor_id sender, const msg::mishap& news);
   void on_down(caf::actor_id ended);
 
@@ -37,6 +37,8 @@ public:
   /// These leave once they have ended.
   std::map<caf::actor_id, caf::actor> components;
   caf::actor monitor;
+  /// Null unless traces are exported.
+  std::shared_ptr<otlp::exporter> exporter;
   outcome result;
 
 private:

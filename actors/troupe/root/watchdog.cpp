@@ -3,6 +3,13 @@
 #include "troupe/core/text.hpp"
 
 namespace troupe {
+namespace {
+
+constexpr metric_definition lag{
+    metric_kind::histogram, "troupe_loop_lag_seconds",
+    "How long work that is posted to a loop waits, sampled five times a second.", latency_buckets};
+
+} // namespace
 
 watchdog::watchdog(std::shared_ptr<app_context> app,
                    unique_function<std::vector<std::string>(const loop&)> affected)
@@ -14,11 +21,13 @@ watchdog::watchdog(std::shared_ptr<app_context> app,
 void watchdog::ping() {
   const auto now = home_.now();
   timer_.set(now + period);
-  for (auto loops = app_->loops.all(); pulses_.size() < loops.size();)
-    pulses_.push_back(std::make_shared<pulse>(loops[pulses_.size()]));
+  for (auto loops = app_->loops.all(); pulses_.size() < loops.size();) {
+    const auto& added = loops[pulses_.size()];
+    const metric_label name[] = {{"loop", added->name()}};
+    pulses_.push_back(std::make_shared<pulse>(added, app_->metrics.cell(lag, {}, name).cell));
+  }
   for (const auto& each : pulses_)
-    if (each->watched.get() != &home_)
-      check(each, now);
+    check(each, now);
 }
 
 void watchdog::check(const std::shared_ptr<pulse>& each, time_point now) {
@@ -33,8 +42,12 @@ void watchdog::check(const std::shared_ptr<pulse>& each, time_point now) {
     }
     each->sent = now;
     each->answered = never;
-    watched.post([answer = std::shared_ptr<std::atomic<time_point>>{each, &each->answered}] {
-      *answer = loop::here().now();
+    watched.post([answer = std::weak_ptr{each}, now] {
+      if (const auto kept = answer.lock()) {
+        const auto answered = kept->watched->now();
+        kept->lag->observe_alone(std::chrono::duration<double>{answered - now}.count());
+        kept->answered = answered;
+      }
     });
   } else if (now - each->sent >= patience && !std::exchange(each->reported, true)) {
     const auto running = watched.running();

@@ -27,6 +27,7 @@ public:
 private:
   struct pulse {
     std::shared_ptr<loop> watched;
+    metric_cell_ptr lag;
     time_point sent;
     /// The loop sets it, to when it answered.
     std::atomic<time_point> answered{};

@@ -42,6 +42,32 @@ void env::post(callback work) const {
   boost::asio::post(executor(), std::move(work));
 }
 
+http::client& env::http_client() const {
+  return owner().http_client();
+}
+
+counter env::counter(std::string_view name, std::string_view help, labels given) const {
+  return troupe::counter{owner().metrics().cell({metric_kind::counter, name, help}, given)};
+}
+
+gauge env::gauge(std::string_view name, std::string_view help, labels given) const {
+  return troupe::gauge{owner().metrics().cell({metric_kind::gauge, name, help}, given)};
+}
+
+histogram env::histogram(std::string_view name, std::string_view help, labels given,
+                         std::span<const double> buckets) const {
+  return troupe::histogram{
+      owner().metrics().cell({metric_kind::histogram, name, help, buckets}, given)};
+}
+
+span env::span(std::string_view name) const {
+  auto parent = request_context::current().trace;
+  parent.source = owner_.seat().spans.get();
+  troupe::span made{parent, name};
+  made.enter();
+  return made;
+}
+
 caf::actor env::self() const {
   return owner_.seat().actor.handle();
 }
@@ -79,7 +105,7 @@ void env::add_interval(duration period, task_function work, run_in where) {
 void env::add_block(std::string_view name, task_function body, run_in where) {
   if (stopping())
     throw unavailable("the unit is stopping, so it starts no Block");
-  if (where == run_in::every_instance || index() == 0)
+  if ((where == run_in::every_instance || index() == 0) && !owner_.seat().spec->command)
     owner().blocks().add(name, std::move(body));
 }
 
@@ -88,6 +114,9 @@ void env::push_closer(task_function close) {
 }
 
 task<caf::message> env::request(const caf::actor& target, duration timeout, caf::message content) {
+  constexpr std::size_t max_pending_asks = 100'000;
+  if (owner().seat().actor.pending_asks() >= max_pending_asks)
+    throw overloaded("overloaded: too many asks await their replies");
   const auto deadline = std::min(after(now(), timeout), request_context::current().deadline);
   return owner().seat().actor.ask(target, std::move(content), deadline);
 }

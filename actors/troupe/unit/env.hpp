@@ -3,6 +3,8 @@
 #include "troupe/component/handle.hpp"
 #include "troupe/core/offload.hpp"
 #include "troupe/observe/logger.hpp"
+#include "troupe/observe/metrics.hpp"
+#include "troupe/observe/span.hpp"
 
 #include <typeinfo>
 
@@ -16,11 +18,15 @@ namespace troupe {
 
 class instance;
 
+namespace http {
+class client;
+}
+
 /// Which instances of a unit run a Block or an interval.
 enum class run_in : std::uint8_t { every_instance, first_instance };
 
 /// A unit's door to the runtime. It lasts as long as the unit's object. Call it on the unit's loop;
-/// only `name`, `index`, `log`, `now`, `executor` and `post` work from other threads.
+/// only `name`, `index`, `log`, `now`, `span`, `executor` and `post` work from other threads.
 ///
 /// Each function that it is given may be plain or a coroutine, and stays in place until it ends.
 class env {
@@ -112,6 +118,24 @@ public:
   /// awaits what is started on it; use `job` or `block` for that.
   boost::asio::any_io_executor executor() const;
   void post(callback work) const;
+
+  /// The unit's HTTP client, with the default options.
+  http::client& http_client() const;
+
+  // -- metrics and traces -----------------------------------------------------------------------
+
+  using labels = std::initializer_list<metric_label>;
+
+  /// Each gives the series with these labels and this unit's name, the same at every call. They
+  /// throw if a name is malformed, or is that of a metric of another kind.
+  troupe::counter counter(std::string_view name, std::string_view help, labels given = {}) const;
+  troupe::gauge gauge(std::string_view name, std::string_view help, labels given = {}) const;
+  troupe::histogram histogram(std::string_view name, std::string_view help, labels given = {},
+                              std::span<const double> buckets = latency_buckets) const;
+
+  /// Begins a step of the current trace, or a new trace. Until it is destroyed, it is the parent of
+  /// the spans and HTTP calls of the running task.
+  [[nodiscard]] troupe::span span(std::string_view name) const;
 
   // -- actors: include <troupe/messages.hpp> for these ------------------------------------------
 

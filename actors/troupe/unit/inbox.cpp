@@ -1,5 +1,7 @@
 #include "troupe/unit/inbox.hpp"
 
+#include "troupe/core/request_context.hpp"
+
 namespace troupe {
 
 void inbox::take(caf::mailbox_element& element) {
@@ -35,6 +37,8 @@ void inbox::handle(caf::mailbox_element& element) {
     waiting_asks_.fetch_sub(1, std::memory_order_relaxed);
   if (!closed_) {
     const loop::busy_with busy{owner_.home(), {scope_->owner(), "a message handler"}};
+    request_context own;
+    const request_context::entered in_request{own};
     auto handlers = handlers_; // A handler that fails its unit ends up in `hold`.
     owner_.receive_with(handlers, element);
   } else if (element.mid.is_request()) {

@@ -31,12 +31,11 @@ const std::shared_ptr<const void>& unit::erased_settings() const noexcept {
 instance::instance(std::shared_ptr<troupe::seat> place, callback on_stopped)
     : seat_(std::move(place)), on_stopped_(std::move(on_stopped)),
       scope_(seat_->actor.make_scope()), settings_(own_reference(seat_->spec->settings)),
-      hooks_(scope_, seat_->changed), requests_(scope_, seat_->changed),
-      asks_(scope_, seat_->changed), jobs_(scope_, seat_->changed, seat_->spec->max_jobs),
-      blocks_(*seat_, scope_), holds_(*seat_), start_timer_(scope_->home(), [this] {
-        fail(timed_out("startup took longer than its start_timeout of " +
-                       format_duration(seat_->spec->start_timeout)));
-      }) {}
+      hooks_(scope_, seat_->changed), requests_(scope_, seat_->changed, &seat_->vitals->requests),
+      asks_(scope_, seat_->changed, &seat_->vitals->running_asks),
+      jobs_(scope_, seat_->changed, seat_->spec->max_jobs, seat_->vitals->jobs),
+      blocks_(*seat_, scope_), holds_(*seat_),
+      start_timer_(scope_->home(), [this] { fail(start_timed_out()); }) {}
 
 instance::~instance() = default;
 
@@ -71,7 +70,13 @@ void instance::listen() {
   }
   place.server = std::make_unique<http::server>(
       scope_->home(), *place.spec->http, place.listener,
-      std::shared_ptr<const http::probes>{place.app, &place.app->readiness}, log, place.changed);
+      std::shared_ptr<const http::probes>{place.app, &place.app->readiness},
+      http::telemetry{log,
+                      place.app->metrics,
+                      {place.spec->name, place.index},
+                      place.spans.get(),
+                      place.vitals->connections},
+      place.changed);
   if (const auto bound = place.listener->bound(); bound && place.index == 0)
     log.info({{"event", "listening"}, {"address", bound->text()}}, "listening on {}://{}",
              place.spec->http->tls ? "https" : "http", bound->text());
@@ -85,7 +90,8 @@ void instance::begin(const std::optional<error>& refusal) {
     return;
   }
   seat_->life.move_to(state::pending);
-  start_timer_.set(after(scope_->home().now(), seat_->spec->start_timeout));
+  start_deadline_ = after(scope_->home().now(), seat_->spec->start_timeout);
+  start_timer_.set(start_deadline_);
   hooks_.spawn(
       "startup", [this] { return object_->startup(env_); },
       [this](const std::exception_ptr& failure) { on_started(failure); });
@@ -93,13 +99,16 @@ void instance::begin(const std::optional<error>& refusal) {
 
 void instance::on_started(const std::exception_ptr& failure) {
   start_timer_.cancel();
+  // One that blocks its loop keeps the timer from firing.
+  if (!failure && !stopping_ && scope_->home().now() > start_deadline_)
+    fail(start_timed_out());
   started_ = !failure && !failed_;
   if (stopping_) {
     if (failure && !is_cancellation(failure))
       scope_->report("startup", failure);
   } else if (failure) {
     fail(to_error(failure));
-  } else if (seat_->spec->type->has_ready_hook) {
+  } else if (seat_->spec->type->has_ready_hook && !seat_->spec->command) {
     // The first answer comes first, so that /readyz never says more than the hook would.
     ready_check_ =
         std::make_unique<ready_check>(*seat_, *object_, hooks_, [this] { become_ready(); });
@@ -109,14 +118,39 @@ void instance::on_started(const std::exception_ptr& failure) {
   }
 }
 
+error instance::start_timed_out() const {
+  return timed_out("startup took longer than its start_timeout of " +
+                   format_duration(seat_->spec->start_timeout));
+}
+
 void instance::become_ready() {
   seat_->life.move_to(state::ready);
-  jobs_.start_timers();
+  if (seat_->spec->command)
+    run_command();
+  else
+    jobs_.start_timers();
   // What has been waiting is handled in these calls, and may fail the unit.
   if (seat_->server && !stopping_)
     seat_->server->serve(*router_, requests_);
   if (!stopping_)
     seat_->inbox.serve(mailbox_->behavior(), *scope_);
+}
+
+void instance::run_command() {
+  hooks_.queue(
+      "the command", [this] { return object_->command(seat_->spec->command.value()); },
+      [this](const std::exception_ptr& failure) {
+        if (failure)
+          fail(is_cancellation(failure) ? unavailable("the command was interrupted")
+                                        : to_error(failure));
+        seat_->actor.send(seat_->root, msg::command_ended{});
+      });
+}
+
+http::client& instance::http_client() {
+  if (!http_client_)
+    http_client_ = std::make_unique<http::client>();
+  return *http_client_;
 }
 
 void instance::fail(const error& cause) {

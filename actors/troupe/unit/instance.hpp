@@ -1,10 +1,12 @@
 #pragma once
 
+#include "troupe/http_client/client.hpp"
 #include "troupe/unit/block_set.hpp"
 #include "troupe/unit/component_holds.hpp"
 #include "troupe/unit/job_runner.hpp"
 #include "troupe/unit/mailbox.hpp"
 #include "troupe/unit/ready_check.hpp"
+#include "troupe/unit/unit_metrics.hpp"
 
 namespace troupe {
 
@@ -44,12 +46,16 @@ public:
   job_runner& jobs() noexcept { return jobs_; }
   block_set& blocks() noexcept { return blocks_; }
   component_holds& holds() noexcept { return holds_; }
+  unit_metrics& metrics() noexcept { return metrics_; }
+  http::client& http_client();
 
 private:
   // instance.cpp
   void listen();
   void on_started(const std::exception_ptr& failure);
   void become_ready();
+  void run_command();
+  error start_timed_out() const;
 
   // stop_sequence.cpp
   void begin_stop(std::string reason);
@@ -76,8 +82,11 @@ private:
   job_runner jobs_;
   block_set blocks_;
   component_holds holds_;
+  unit_metrics metrics_{*seat_};
+  std::unique_ptr<http::client> http_client_;
   std::vector<task_function> closers_;
   timer start_timer_;
+  time_point start_deadline_;
   std::unique_ptr<unit> object_;
   std::unique_ptr<mailbox> mailbox_;
   std::unique_ptr<http::router> router_;

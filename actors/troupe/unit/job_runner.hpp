@@ -10,8 +10,9 @@ namespace troupe {
 /// One instance's jobs and intervals.
 class job_runner {
 public:
-  job_runner(std::shared_ptr<scope> owner, condition& changed, std::size_t limit)
-      : running_(std::move(owner), changed), limit_(limit) {}
+  job_runner(std::shared_ptr<scope> owner, condition& changed, std::size_t limit,
+             std::atomic<std::size_t>& tally)
+      : running_(std::move(owner), changed, &tally), limit_(limit) {}
 
   /// Throws `overloaded`, or `unavailable` once closed.
   void add(task_function work);

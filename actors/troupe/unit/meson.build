@@ -10,5 +10,6 @@ actor_sources += files(
   'ready_check.cpp',
   'stop_sequence.cpp',
   'unit_actor.cpp',
+  'unit_metrics.cpp',
   'unit_spec.cpp',
 )

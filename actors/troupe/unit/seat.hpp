@@ -19,15 +19,19 @@ struct placement {
   std::shared_ptr<net::listener> listener;
   /// For a stop that follows a failure.
   duration stop_timeout{};
+  vitals_ptr vitals;
 };
 
 /// The place that one instance after another takes: all that outlives a restart. It belongs to its
 /// actor's loop.
 struct seat : placement {
-  seat(pinned_actor& owner, placement given, std::atomic<std::size_t>& waiting_asks)
+  seat(pinned_actor& owner, placement given)
       : placement(std::move(given)), actor(owner), keep_actor(owner.handle()),
         life(owner, root, spec->kind), budget(owner.home(), changed),
-        sequences(owner.make_scope(), changed), inbox(owner, waiting_asks) {}
+        sequences(owner.make_scope(), changed), inbox(owner, vitals->waiting_asks),
+        spans(app->tracer && spec->kind != unit_kind::node
+                  ? std::make_unique<span_source>(app->tracer, spec->name)
+                  : nullptr) {}
 
   pinned_actor& actor;
   caf::actor keep_actor;
@@ -38,6 +42,8 @@ struct seat : placement {
   /// The runtime's own tasks.
   task_group sequences;
   troupe::inbox inbox;
+  /// Null unless its traces are exported.
+  std::unique_ptr<const span_source> spans;
   /// Null until an instance has registered a route.
   std::unique_ptr<http::server> server;
   /// Set once no instance will follow.

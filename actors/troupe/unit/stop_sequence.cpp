@@ -11,13 +11,14 @@ void instance::begin_stop(std::string reason) {
   if (ready_check_)
     ready_check_->stop();
   // On a later turn, since the object's own code may be what is calling.
-  const request_context none;
+  request_context none;
   const request_context::entered outside_requests{none};
   seat_->sequences.queue(
       "stopping", [this] { return stop(); },
       [this](const std::exception_ptr& failure) {
         if (failure)
-          scope_->report("stopping", failure);
+          seat_->life.mishap(exit_status::abandoned,
+                             "the stop broke off: " + to_error(failure).message());
         seat_->life.move_to(state::stopped);
         std::exchange(on_stopped_, {})();
       });
@@ -32,6 +33,8 @@ task<> instance::stop() {
     co_await run_hook(
         "the shutdown hook", [this] { return object_->shutdown(stop_reason_); },
         mark::shutdown_hook);
+  if (seat_->spans)
+    seat_->spans->sink->flush();
   co_await run_closers();
   destroy_object();
   co_await holds_.release();
@@ -89,6 +92,7 @@ task<> instance::run_closers() {
 }
 
 task<> instance::run_hook(const char* what, task_function hook, mark limit, time_point sooner) {
+  seat_->life.step(fmt::format("awaiting {}", what));
   const auto running = hooks_.add(what);
   running->start(
       std::move(hook), [this, what, self = running.get()](const std::exception_ptr& failure) {
@@ -131,6 +135,7 @@ task<> instance::cut_short(task_group& group) {
 void instance::destroy_object() {
   scope_->close();
   jobs_.close();
+  metrics_.close();
   if (has_abandoned())
     return;
   const loop::busy_with busy{scope_->home(), {scope_->owner(), "its destructor"}};

@@ -8,15 +8,18 @@ namespace {
 class unit_actor final : public pinned_actor {
 public:
   unit_actor(caf::actor_config& config, std::shared_ptr<loop> home, placement place)
-      : pinned_actor(config, std::move(home), place.app->log.about(place.spec->name, place.index)),
-        root_(place.root.id()), max_asks_(place.spec->max_asks), place_(std::move(place)) {}
+      : pinned_actor(config, std::move(home),
+                     place.app->log.about(place.spec->name, place.index)
+                         .counting_faults({place.vitals, &place.vitals->faults})),
+        root_(place.root.id()), max_asks_(place.spec->max_asks), vitals_(place.vitals),
+        place_(std::move(place)) {}
 
   const char* name() const override { return "troupe.unit"; }
 
   void enqueue(caf::mailbox_element_ptr element, caf::execution_unit* sender) override {
     if (element->mid.is_request() && is_for_user(*element) &&
-        waiting_asks_.fetch_add(1, std::memory_order_relaxed) >= max_asks_) {
-      waiting_asks_.fetch_sub(1, std::memory_order_relaxed);
+        vitals_->waiting_asks.fetch_add(1, std::memory_order_relaxed) >= max_asks_) {
+      vitals_->waiting_asks.fetch_sub(1, std::memory_order_relaxed);
       refuse(*element, overloaded("overloaded: too many asks are waiting"));
       return;
     }
@@ -25,7 +28,7 @@ public:
 
 private:
   caf::behavior make_behavior() override {
-    seat_ = std::make_shared<seat>(*this, std::move(place_), waiting_asks_);
+    seat_ = std::make_shared<seat>(*this, std::move(place_));
     set_down_handler([this](const caf::down_msg& down) {
       if (instance_)
         instance_->on_block_down(down);
@@ -103,7 +106,7 @@ private:
 
   caf::actor_id root_;
   std::size_t max_asks_;
-  std::atomic<std::size_t> waiting_asks_ = 0;
+  vitals_ptr vitals_;
   /// Moves into the seat, which is made on the loop.
   placement place_;
   std::shared_ptr<seat> seat_;

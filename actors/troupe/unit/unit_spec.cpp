@@ -1,5 +1,6 @@
 #include "troupe/unit/unit_spec.hpp"
 
+#include "troupe/config/document.hpp"
 #include "troupe/core/text.hpp"
 
 #include <fmt/format.h>
@@ -91,6 +92,14 @@ unit_spec unit_spec::read(std::string_view name, std::optional<unit_kind> kind,
   } catch (...) {
     in["settings"].fail("cannot be read: " + to_error(std::current_exception()).message());
   }
+  return spec;
+}
+
+unit_spec_ptr read_unit(std::string_view name, const config& source, const unit_type_map& types) {
+  const document parsed{source};
+  auto spec =
+      std::make_shared<unit_spec>(unit_spec::read(name, std::nullopt, parsed.root(), types));
+  parsed.throw_faults();
   return spec;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "troupe/config/config.hpp"
 #include "troupe/http/endpoint.hpp"
 #include "troupe/lifecycle/transition.hpp"
 #include "troupe/unit/unit_type.hpp"
@@ -36,6 +37,8 @@ struct unit_spec : unit_options {
   unit_kind kind = unit_kind::worker;
   std::shared_ptr<const unit_type> type;
   std::shared_ptr<const void> settings;
+  /// Set if it is to run its command with these arguments, and no Blocks or timers.
+  std::optional<std::vector<std::string>> command;
 
   /// Records any faults in `in`. Without `kind`, the table may name one; if it does not, a type
   /// that can be a service is one.
@@ -45,7 +48,11 @@ struct unit_spec : unit_options {
 
 using unit_spec_ptr = std::shared_ptr<const unit_spec>;
 
-/// What is wrong with `name` for a unit or a Block, continuing a sentence; null if nothing is.
+/// Reads one unit's table on its own. Throws `config_error`.
+unit_spec_ptr read_unit(std::string_view name, const config& source, const unit_type_map& types);
+
+/// What is wrong with `name` for a unit, a Block or a component, continuing a sentence; null if
+/// nothing is.
 const char* fault_in_name(std::string_view name);
 
 } // namespace troupe

@@ -16,6 +16,7 @@ struct unit_type {
   /// Reads the `settings` of a unit's table.
   std::shared_ptr<const void> (*read_settings)(const codec::reader& table) = nullptr;
   bool has_ready_hook = false;
+  bool has_command = false;
 
   /// Each object is made from copies of `args`.
   template <class T, class... Args>
@@ -40,6 +41,8 @@ struct unit_type {
     };
     made.has_ready_hook =
         !requires { requires std::is_same_v<decltype(&T::ready), decltype(&unit::ready)>; };
+    made.has_command =
+        !requires { requires std::is_same_v<decltype(&T::command), decltype(&unit::command)>; };
     return made;
   }
 };

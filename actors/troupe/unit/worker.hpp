@@ -31,6 +31,10 @@ public:
   /// Runs after Blocks, requests and jobs have ended, and before closers. Components still work.
   virtual task<> shutdown(std::string_view /*reason*/) { co_return; }
 
+  /// What `PROGRAM run NAME ARGS` runs, between `startup` and `shutdown`. If it throws, the exit
+  /// code is 1.
+  virtual task<> command(std::span<const std::string> /*args*/) { co_return; }
+
 protected:
   /// Throws unless Troupe is making the object.
   unit();

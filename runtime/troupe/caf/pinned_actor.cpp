@@ -73,8 +73,6 @@ void pinned_actor::launch(caf::execution_unit* /*spawner*/, bool lazy, bool hide
 task<caf::message> pinned_actor::ask(caf::actor target, caf::message content, time_point deadline) {
   if (!target || getf(is_shutting_down_flag))
     throw unavailable("the actor has ended");
-  if (asks_.size() >= max_pending_asks)
-    throw overloaded("overloaded: too many asks await their replies");
   const auto keep = handle();
   const auto id = new_request_id(caf::message_priority::normal);
   const auto key = id.request_id().integer_value();

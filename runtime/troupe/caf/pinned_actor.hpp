@@ -20,13 +20,12 @@ namespace troupe {
 /// belongs to the loop must be let go in `on_finish`, not in the destructor.
 class pinned_actor : public caf::event_based_actor {
 public:
-  static constexpr std::size_t max_pending_asks = 100'000;
-
   pinned_actor(caf::actor_config& config, std::shared_ptr<loop> home, logger log);
 
-  /// Sends a request and awaits the reply. Throws an error reply, `timed_out`, `overloaded` or
-  /// `cancelled`.
+  /// Sends a request and awaits the reply. Throws an error reply, `timed_out` or `cancelled`.
   task<caf::message> ask(caf::actor target, caf::message content, time_point deadline = never);
+
+  std::size_t pending_asks() const noexcept { return asks_.size(); }
 
   /// Waits until every message that is in the mailbox now has been received.
   task<> catch_up();

@@ -113,7 +113,10 @@ std::optional<Integer> reader::whole(Integer min, Integer max) const {
     return value;
   if (!value_->is_number() && !number<double>())
     return expected("a whole number");
-  fail(fmt::format("must be a whole number from {} to {}", min, max));
+  if (!value && std::cmp_equal(max, UINT64_MAX) && number<std::int64_t>())
+    fail("must not be negative");
+  else
+    fail(fmt::format("must be a whole number from {} to {}", min, max));
   return std::nullopt;
 }
 

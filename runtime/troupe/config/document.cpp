@@ -5,6 +5,7 @@
 #include "troupe/core/descriptor.hpp"
 #include "troupe/core/text.hpp"
 
+#include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
 #include <fmt/format.h>
 #include <toml++/toml.h>
@@ -196,7 +197,9 @@ private:
     for (const auto* table = &skeleton; table != nullptr && !table->empty();) {
       const auto entry = table->begin();
       if (!target->is_object() && !target->is_null())
-        throw config_error{fmt::format("--set: {} is not a table", codec::to_string(path))};
+        throw config_error{
+            fmt::format("--set: {0} is not a table; set it whole, as in {0}={{KEY = VALUE}}",
+                        codec::to_string(path))};
       path.emplace_back(std::string{entry->first.str()});
       if (target->is_null())
         target->emplace_object();
@@ -233,9 +236,16 @@ codec::reader document::root() const {
   return {content_->values, content_->state};
 }
 
-void document::throw_faults() const {
+std::string document::to_json() const {
+  return bj::serialize(content_->values);
+}
+
+void document::throw_faults(std::string_view table) const {
   std::multimap<std::size_t, std::string> lines;
   const auto add = [&](const codec::fault& fault) {
+    if (!table.empty() &&
+        (fault.path.empty() || fault.path.front() != key_path::value_type{std::string{table}}))
+      return;
     const auto [line, origin] = content_->origin(fault.path);
     const auto subject = fault.path.empty() ? "the config" : codec::to_string(fault.path);
     lines.emplace(line, fmt::format("{}{} {}", origin, subject, fault.message));

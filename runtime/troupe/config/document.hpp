@@ -18,7 +18,11 @@ public:
   codec::reader root() const;
 
   /// Throws `config_error` with file, line and key for every fault recorded so far, if any.
-  void throw_faults() const;
+  /// With `table`, only for those in that top-level table.
+  void throw_faults(std::string_view table = {}) const;
+
+  /// All of it as JSON, with any secrets.
+  std::string to_json() const;
 
 private:
   class content;

@@ -15,5 +15,6 @@ runtime_sources += files(
   'thread_platform.cpp',
   'time.cpp',
   'timer.cpp',
+  'trace_context.cpp',
   'usable_cores.cpp',
 )

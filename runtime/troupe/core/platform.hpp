@@ -29,6 +29,9 @@ public:
   /// Runs `work` on a bounded pool. False if too much is waiting.
   [[nodiscard]] virtual bool offload(callback work) = 0;
 
+  /// How much offloaded work waits for a thread.
+  virtual std::size_t waiting_offloads() const = 0;
+
   /// Runs `work` on a thread of its own.
   virtual void start_thread(std::string_view name, callback work) = 0;
 

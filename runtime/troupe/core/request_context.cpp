@@ -23,7 +23,7 @@ void request_id::generate(std::uint64_t random) noexcept {
 }
 
 const request_context& request_context::current() noexcept {
-  static constexpr request_context none;
+  static const request_context none;
   return current_ != nullptr ? *current_ : none;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "troupe/core/time.hpp"
+#include "troupe/core/trace_context.hpp"
 
 #include <array>
 #include <cstdint>
@@ -32,9 +33,13 @@ private:
 struct request_context {
   request_id id;
   time_point deadline = never;
+  trace_context trace;
 
   /// That of the running code; an empty one outside a request.
   static const request_context& current() noexcept;
+
+  /// The same, to be changed; null if the running code has no context of its own.
+  static request_context* writable() noexcept { return current_; }
 
   /// What background work inherits from the running code: everything but the deadline.
   static request_context inherited() noexcept;
@@ -42,18 +47,18 @@ struct request_context {
   /// Makes a context the current one for as long as it lives.
   class entered {
   public:
-    explicit entered(const request_context& context) noexcept
+    explicit entered(request_context& context) noexcept
         : outer_(std::exchange(current_, &context)) {}
     entered(const entered&) = delete;
     entered& operator=(const entered&) = delete;
     ~entered() { current_ = outer_; }
 
   private:
-    const request_context* outer_;
+    request_context* outer_;
   };
 
 private:
-  static inline thread_local const request_context* current_ = nullptr;
+  static inline thread_local request_context* current_ = nullptr;
 };
 
 } // namespace troupe

@@ -32,6 +32,7 @@ public:
   std::uint64_t seed() override { return seed_++; }
   void drive(std::shared_ptr<loop> driven) override { loops_.push_back(std::move(driven)); }
   bool offload(callback work) override;
+  std::size_t waiting_offloads() const override { return offloads_.size(); }
   void start_thread(std::string_view name, callback work) override;
   bool join(duration patience) override;
 

@@ -10,6 +10,7 @@ fiber_ptr task_group::add(const char* what, const request_context& context) {
   fiber_ptr member{new fiber{scope_, what, context}};
   member->group_ = this;
   members_.push_back(*fiber_ptr{member}.detach());
+  publish_size();
   return member;
 }
 
@@ -62,8 +63,14 @@ void task_group::remove(fiber& ended) {
   const fiber_ptr release{&ended, false};
   ended.group_ = nullptr;
   members_.erase(members_.iterator_to(ended));
+  publish_size();
   if (members_.empty())
     changed_.notify();
+}
+
+void task_group::publish_size() noexcept {
+  if (tally_ != nullptr)
+    tally_->store(members_.size(), std::memory_order_relaxed);
 }
 
 fiber::completion task_group::or_report(fiber& member, fiber::completion done) const {

@@ -11,9 +11,11 @@ namespace troupe {
 /// Belongs to one loop, and abandons what is left when it is destroyed.
 class task_group {
 public:
-  /// `changed` is notified whenever the group becomes empty.
-  task_group(std::shared_ptr<scope> owner, condition& changed)
-      : scope_(std::move(owner)), changed_(changed) {}
+  /// `changed` is notified whenever the group becomes empty. Other threads may read its size from
+  /// `tally`, if there is one.
+  task_group(std::shared_ptr<scope> owner, condition& changed,
+             std::atomic<std::size_t>* tally = nullptr)
+      : scope_(std::move(owner)), changed_(changed), tally_(tally) {}
   task_group(const task_group&) = delete;
   task_group& operator=(const task_group&) = delete;
   ~task_group() { abandon(); }
@@ -45,10 +47,12 @@ private:
   friend fiber;
 
   void remove(fiber& ended);
+  void publish_size() noexcept;
   fiber::completion or_report(fiber& member, fiber::completion done) const;
 
   std::shared_ptr<scope> scope_;
   condition& changed_;
+  std::atomic<std::size_t>* tally_;
   boost::intrusive::list<fiber> members_;
 };
 

@@ -41,6 +41,11 @@ bool thread_platform::offload(callback work) {
   return true;
 }
 
+std::size_t thread_platform::waiting_offloads() const {
+  const std::lock_guard lock{mutex_};
+  return offloads_.size();
+}
+
 void thread_platform::start_thread(std::string_view name, callback work) {
   const std::lock_guard lock{mutex_};
   start_locked(name, std::move(work));

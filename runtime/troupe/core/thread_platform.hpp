@@ -26,6 +26,7 @@ public:
   std::uint64_t seed() override;
   void drive(std::shared_ptr<loop> driven) override;
   bool offload(callback work) override;
+  std::size_t waiting_offloads() const override;
   void start_thread(std::string_view name, callback work) override;
   void wait_for(const std::atomic<bool>& flag) override { flag.wait(false); }
   bool join(duration patience) override;
@@ -42,7 +43,7 @@ private:
 
   void (*on_thread_exit_)();
   std::size_t pool_limit_;
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::condition_variable thread_ended_;
   std::condition_variable work_arrived_;
   std::list<worker> threads_;

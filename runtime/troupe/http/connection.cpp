@@ -20,6 +20,9 @@ constexpr duration linger = 2s;
 constexpr duration closing_grace = 200ms;
 constexpr duration closing_header_grace = 1s;
 
+/// The status that a request is counted under if its client did not wait for the reply.
+constexpr int client_gone = 499;
+
 /// A stream that never has to wait still lets others run after this many pieces.
 constexpr int pieces_per_turn = 32;
 
@@ -67,7 +70,9 @@ void connection::on_timer() {
     if (phase_ == phase::waiting) {
       send_last(timed_out("the service was not ready within " + allowed));
     } else if (phase_ == phase::handling) {
-      send_last(timed_out("the request took longer than " + allowed));
+      const auto given = exchange_->current.context_.deadline - exchange_->seen.began;
+      send_last(timed_out("the request took longer than " +
+                          format_duration(std::chrono::round<std::chrono::milliseconds>(given))));
       handler_->cancel();
     } else if (phase_ == phase::closed && handler_) {
       handler_->cancel();
@@ -97,6 +102,8 @@ void connection::on_handler_done(const std::exception_ptr& failure) {
     enter(chunked && !failure && persistence() != response_writer::persistence::close
               ? phase::reading
               : phase::closing);
+  } else if (exchange_->seen.began != never) {
+    observe(client_gone);
   }
   if (!advancing_)
     advance();
@@ -193,6 +200,7 @@ void connection::begin_request() {
   request_began_ = never;
   req.connection_ = this;
   req.reply_.clear();
+  server_.observer_.begin(exchange_->seen, now_);
   req.context_.deadline = after(now_, server_.options_.limits.request_timeout);
   if (const auto offered = req.header("X-Request-Id"); !offered || !req.context_.id.adopt(*offered))
     req.context_.id.generate(server_.home_.random());
@@ -212,6 +220,7 @@ bool connection::answer_probe() {
   const bool asks_readiness = req.path() == "/readyz";
   if (!asks_readiness && req.path() != "/healthz")
     return false;
+  server_.observer_.route_to_probe(exchange_->seen, req.path());
   if (req.method() != "GET" && !req.is_head_)
     req.reply().header("Allow", "GET, HEAD").fail({40500, "this path takes only GET, HEAD"});
   else if (const auto problem = asks_readiness ? server_.probes_->unready() : std::nullopt)
@@ -225,6 +234,8 @@ void connection::dispatch() {
   auto& req = exchange_->current;
   const auto* routes = server_.router_;
   const auto* matched = routes != nullptr ? routes->match(req) : nullptr;
+  if (routes != nullptr)
+    server_.observer_.route_to(exchange_->seen, matched, req, req.context_);
   const auto is_full = [&] {
     const auto running = routes != nullptr ? server_.handlers_->size() : 0;
     return phase_ != phase::waiting &&
@@ -234,7 +245,7 @@ void connection::dispatch() {
   if (routes != nullptr && !routes->may_suspend(matched, req)) {
     routes->run(matched, req);
   } else if (routes == nullptr && server_.closing_) {
-    req.reply().fail(stopping());
+    req.reply().fail(unavailable("the service is stopping, or has failed to start"));
   } else if (is_full()) {
     req.reply().fail(overloaded("overloaded: too many requests are waiting"));
   } else if (routes == nullptr) {
@@ -267,6 +278,7 @@ void connection::send_reply() {
   server_.writer_.write(exchange_->out, req.reply(),
                         {.request_id = req.id(), .connection = then, .head_only = req.is_head_},
                         now_);
+  observe(req.reply().status());
   last_moved_ = now_;
   enter(then == response_writer::persistence::close ? phase::closing : phase::reading);
 }
@@ -279,8 +291,15 @@ void connection::send_last(const error& failure) {
                          .connection = response_writer::persistence::close,
                          .head_only = req.is_head_},
                         now_);
+  observe(failure.status());
   last_moved_ = now_;
   enter(phase::closing);
+}
+
+void connection::observe(int status) {
+  // A plain handler may have taken its time, and what follows counts from its end.
+  now_ = server_.home_.now();
+  server_.observer_.end(exchange_->seen, status, now_);
 }
 
 void connection::begin_stream() {
@@ -300,10 +319,19 @@ void connection::begin_stream() {
                                            ? persistence()
                                            : response_writer::persistence::close},
                         now_);
-  handler_->context().deadline = never;
+  // A stream may last for ever, so what is timed is its beginning.
+  observe(req.reply().status());
+  set_deadline(never);
   enter(req.is_head_ ? phase::closing : phase::streaming);
   if (!advancing_)
     advance();
+}
+
+void connection::set_deadline(time_point deadline) {
+  exchange_->current.context_.deadline = deadline;
+  if (handler_)
+    handler_->context().deadline = deadline;
+  timer_.set_by(deadline);
 }
 
 task<> connection::write_piece(std::string_view piece) {

@@ -36,6 +36,7 @@ public:
 
   net::address peer() const { return net::address::remote(stream_.socket()); }
   bool is_cancelled() const noexcept { return handler_ && handler_->cancel_requested(); }
+  void set_deadline(time_point deadline);
   void begin_stream();
   task<> write_piece(std::string_view piece);
 
@@ -69,6 +70,7 @@ private:
   void send_reply();
   void send_last(const error& failure);
   response_writer::persistence persistence() const;
+  void observe(int status);
   void flush();
   void close();
   void enter(phase next);

@@ -2,6 +2,7 @@
 
 #include "troupe/codec/byte_size.hpp"
 #include "troupe/codec/traits.hpp"
+#include "troupe/core/descriptor.hpp"
 #include "troupe/core/time.hpp"
 #include "troupe/net/address.hpp"
 #include "troupe/net/tls_context.hpp"
@@ -27,6 +28,8 @@ struct endpoint {
   net::address listen;
   std::optional<net::tls_context> tls;
   http::limits limits;
+  /// Set if a service manager has bound `listen` already.
+  std::shared_ptr<const descriptor> inherited;
 
   void read(const codec::reader& in);
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "troupe/http/observer.hpp"
 #include "troupe/http/request_parser.hpp"
 
 namespace troupe::http {
@@ -16,6 +17,7 @@ struct exchange {
   net::buffer in;
   net::buffer out;
   request current;
+  observation seen;
   request_parser parser;
 };
 

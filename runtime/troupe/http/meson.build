@@ -1,6 +1,8 @@
 runtime_sources += files(
   'connection.cpp',
   'endpoint.cpp',
+  'header_rules.cpp',
+  'observer.cpp',
   'request.cpp',
   'request_parser.cpp',
   'response.cpp',

@@ -95,6 +95,10 @@ std::optional<std::string_view> request::query(std::string_view name) const {
   return std::nullopt;
 }
 
+void request::allow(duration span) {
+  connection_->set_deadline(after(loop::here().now(), span));
+}
+
 body_stream request::stream(std::string_view content_type) {
   reply_.header("Content-Type", content_type);
   connection_->begin_stream();

@@ -84,6 +84,9 @@ public:
 
   response& reply() noexcept { return reply_; }
 
+  /// Gives this request `span` from now, in place of the server's `request_timeout`.
+  void allow(duration span);
+
   /// Sends the status and headers of `reply()` now, and lifts the deadline. For coroutine handlers.
   body_stream stream(std::string_view content_type);
 

@@ -1,6 +1,7 @@
 #include "troupe/http/response.hpp"
 
 #include "troupe/core/text.hpp"
+#include "troupe/http/header_rules.hpp"
 
 #include <fmt/format.h>
 
@@ -19,15 +20,6 @@ BOOST_DESCRIBE_STRUCT(error_body, (), (code, message))
 constexpr std::string_view servers_own[] = {"Connection", "Content-Length", "Date",
                                             "Transfer-Encoding", "X-Request-Id"};
 
-bool is_token(char c) {
-  return is_alphanumeric(c) ||
-         std::string_view{"!#$%&'*+-.^_`|~"}.find(c) != std::string_view::npos;
-}
-
-bool is_control(char c) {
-  return (static_cast<unsigned char>(c) < 0x20 && c != '\t') || c == 0x7f;
-}
-
 } // namespace
 
 response& response::status(int code) {
@@ -38,11 +30,7 @@ response& response::status(int code) {
 }
 
 response& response::header(std::string_view name, std::string_view value) {
-  if (name.empty() || !std::ranges::all_of(name, is_token))
-    throw std::invalid_argument{quote(name) + " is not the name of an HTTP header"};
-  if (std::ranges::any_of(value, is_control))
-    throw std::invalid_argument{
-        fmt::format("the value for the header {} has a control character", name)};
+  check_header(name, value);
   if (std::ranges::any_of(servers_own, [&](auto own) { return iequals(own, name); }))
     throw std::invalid_argument{fmt::format("the server writes the header {} itself", name)};
   if (iequals(name, "Content-Type"))

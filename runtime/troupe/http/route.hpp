@@ -10,12 +10,16 @@ struct handler {
   unique_function<task<>(request&)> coroutine;
 };
 
+struct route_meter;
+
 struct route {
   std::string method;
   /// Such as "GET /hello/{name}".
   const char* label = nullptr;
   std::vector<std::string> param_names;
   http::handler handler;
+  /// Set by the server, at the first request.
+  mutable route_meter* meter = nullptr;
 };
 
 /// Names a request in logs by its route, since its path may be anything.

@@ -5,16 +5,18 @@
 namespace troupe::http {
 
 server::server(loop& home, endpoint options, std::shared_ptr<net::listener> source,
-               std::shared_ptr<const probes> process, const logger& log, condition& changed)
+               std::shared_ptr<const probes> process, telemetry outputs, condition& changed)
     : home_(home), options_(std::move(options)), probes_(std::move(process)), changed_(changed),
-      writer_(home.host()), acceptor_(home, std::move(source), log,
-                                      [this](descriptor socket) { accept(std::move(socket)); }) {
+      telemetry_(std::move(outputs)), writer_(home.host()),
+      acceptor_(home, std::move(source), telemetry_.log,
+                [this](descriptor socket) { accept(std::move(socket)); }) {
   publish_load();
 }
 
 server::~server() {
   give_up_handlers();
   connections_.clear_and_dispose(std::default_delete<connection>{});
+  telemetry_.connections = 0;
 }
 
 template <class Visit>
@@ -72,6 +74,7 @@ void server::remove(connection& ended) {
 void server::publish_load() {
   // New connections are better off with an instance that is serving.
   constexpr std::size_t handicap = 1'000'000;
+  telemetry_.connections.store(connections_.size(), std::memory_order_relaxed);
   acceptor_.set_load(connections_.size() + (router_ == nullptr ? handicap : 0));
 }
 

@@ -3,6 +3,7 @@
 #include "troupe/core/task_group.hpp"
 #include "troupe/http/connection.hpp"
 #include "troupe/http/endpoint.hpp"
+#include "troupe/http/observer.hpp"
 #include "troupe/http/probes.hpp"
 #include "troupe/http/response_writer.hpp"
 #include "troupe/net/acceptor.hpp"
@@ -17,7 +18,7 @@ class server {
 public:
   /// Listens at once, or throws. `changed` is notified when the last connection has gone.
   server(loop& home, endpoint options, std::shared_ptr<net::listener> source,
-         std::shared_ptr<const probes> process, const logger& log, condition& changed);
+         std::shared_ptr<const probes> process, telemetry outputs, condition& changed);
   ~server();
 
   /// Dispatches to `routes`, running coroutine handlers in `handlers`. Both must last until `hold`
@@ -56,6 +57,8 @@ private:
   endpoint options_;
   std::shared_ptr<const probes> probes_;
   condition& changed_;
+  telemetry telemetry_;
+  observer observer_{telemetry_};
   response_writer writer_;
   const router* router_ = nullptr;
   task_group* handlers_ = nullptr;

@@ -1,18 +1,17 @@
 #pragma once
 
-#include "troupe/core/io_watch.hpp"
-#include "troupe/core/timer.hpp"
+#include "troupe/core/function.hpp"
 #include "troupe/net/listener.hpp"
 #include "troupe/observe/logger.hpp"
 
 namespace troupe::net {
 
-/// Takes one loop's share of a listener's connections. An acceptor with more load than another
-/// leaves a new connection to that one, but only for a moment, since the other may be stuck.
+/// Takes one server's share of a listener's connections: each goes to the acceptor with the least
+/// load. One on another loop is waited for only for a moment, since that loop may be stuck.
 class acceptor {
 public:
   /// Throws if the address cannot be listened on.
-  acceptor(loop& home, std::shared_ptr<listener> source, logger log,
+  acceptor(loop& home, std::shared_ptr<listener> source, const logger& log,
            unique_function<void(descriptor)> on_connection);
   ~acceptor();
 
@@ -23,20 +22,15 @@ public:
   void close();
 
 private:
-  void on_ready();
-  bool accept_one();
+  friend accept_watch;
 
-  loop& home_;
+  descriptor leave();
+
   std::shared_ptr<listener> source_;
-  logger log_;
   unique_function<void(descriptor)> on_connection_;
   listener::load load_ = 0;
-  int socket_;
-  io_watch watch_;
-  timer resume_;
-  time_point yielding_since_ = never;
-  time_point last_yield_;
-  time_point quiet_until_;
+  /// Null once it has left.
+  std::shared_ptr<accept_watch> watch_;
 };
 
 } // namespace troupe::net

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include <fcntl.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
 #include <sys/socket.h>
@@ -56,12 +57,21 @@ descriptor open_socket(const address& wanted) {
   throw failure(system_message(errno));
 }
 
+descriptor share_socket(const descriptor& inherited) {
+  descriptor socket{fcntl(inherited.get(), F_DUPFD_CLOEXEC, 0)};
+  if (!socket || fcntl(socket.get(), F_SETFL, fcntl(socket.get(), F_GETFL) | O_NONBLOCK) != 0)
+    throw unavailable("cannot use the inherited socket: " + system_message(errno));
+  const int on = 1;
+  setsockopt(socket.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+  return socket;
+}
+
 } // namespace
 
 int listener::join(const load& member) {
   const std::lock_guard lock{mutex_};
   if (!socket_) {
-    socket_ = open_socket(wanted_);
+    socket_ = inherited_ ? share_socket(*inherited_) : open_socket(wanted_);
     bound_ = address::local(socket_.get());
   }
   members_.push_back(&member);
@@ -74,6 +84,11 @@ descriptor listener::leave(const load& member) {
   return members_.empty() ? std::move(socket_) : descriptor{};
 }
 
+std::weak_ptr<accept_watch>& listener::watch_on(const loop& home) {
+  const std::lock_guard lock{mutex_};
+  return watches_[&home];
+}
+
 std::size_t listener::lightest() const {
   const std::lock_guard lock{mutex_};
   auto least = SIZE_MAX;
@@ -84,7 +99,7 @@ std::size_t listener::lightest() const {
 
 void listener::refuse_all() {
   const std::lock_guard lock{mutex_};
-  if (socket_)
+  if (socket_ && !inherited_)
     shutdown(socket_.get(), SHUT_RDWR);
 }
 

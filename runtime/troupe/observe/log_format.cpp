@@ -10,8 +10,8 @@
 namespace troupe {
 namespace {
 
-constexpr std::string_view own_keys[] = {"time",     "level",      "unit",
-                                         "instance", "request_id", "message"};
+constexpr std::string_view own_keys[] = {"time",       "level",    "unit",   "instance",
+                                         "request_id", "trace_id", "message"};
 
 std::string_view colour_of(log_level level) {
   switch (level) {
@@ -59,6 +59,8 @@ void write_json_line(std::string& out, const log_record& record) {
     member("instance", *record.instance);
   if (!record.request_id.empty())
     member("request_id", record.request_id);
+  if (!record.trace_id.empty())
+    member("trace_id", record.trace_id);
   for (const auto& field : record.fields) {
     const bool taken = std::ranges::find(own_keys, field.name) != std::end(own_keys);
     std::visit(
@@ -97,6 +99,8 @@ void write_text_line(std::string& out, const log_record& record, bool colour) {
   }
   if (!record.request_id.empty())
     out += " request_id=" + record.request_id;
+  if (!record.trace_id.empty())
+    out += " trace_id=" + record.trace_id;
   out += plain;
   out += '\n';
 }

@@ -15,10 +15,8 @@ namespace {
 
 std::size_t weight(const log_record& record) {
   auto bytes = sizeof record + record.unit.size() + record.message.size();
-  for (const auto& field : record.fields) {
-    const auto* text = std::get_if<std::string>(&field.value);
-    bytes += sizeof field + (text != nullptr ? text->size() : 0);
-  }
+  for (const auto& field : record.fields)
+    bytes += field.weight();
   return bytes;
 }
 

@@ -40,6 +40,12 @@ struct log_field {
       value = std::uint64_t{number};
   }
 
+  /// About how many bytes it takes.
+  std::size_t weight() const noexcept {
+    const auto* text = std::get_if<std::string>(&value);
+    return sizeof *this + name.size() + (text != nullptr ? text->size() : 0);
+  }
+
   std::string name;
   value_type value;
 };
@@ -52,6 +58,8 @@ struct log_record {
   std::optional<std::size_t> instance;
   /// Empty outside a request.
   std::string request_id;
+  /// Empty outside a trace.
+  std::string trace_id;
   std::string message;
   std::vector<log_field> fields;
 };

@@ -13,6 +13,16 @@ logger logger::about(std::string unit, std::optional<std::size_t> instance) cons
   return made;
 }
 
+logger logger::counting_faults(std::shared_ptr<std::atomic<std::uint64_t>> count) const {
+  auto made = *this;
+  made.faults_ = std::move(count);
+  return made;
+}
+
+std::uint64_t logger::dropped() const noexcept {
+  return queue_->dropped();
+}
+
 bool logger::enabled(log_level level) const noexcept {
   return queue_->enabled(level);
 }
@@ -24,11 +34,14 @@ void logger::write(log_level level, fields extra, std::string message) const {
                   .unit = unit_,
                   .instance = instance_,
                   .request_id = std::string{request_context::current().id.text()},
+                  .trace_id = request_context::current().trace.id_text(),
                   .message = std::move(message),
                   .fields = extra});
 }
 
 void logger::fault(std::string_view what, const std::exception_ptr& failure) const {
+  if (faults_)
+    faults_->fetch_add(1, std::memory_order_relaxed);
   error({{"event", "fault"}}, "{} failed: {}", what, to_error(failure).message());
 }
 

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include <atomic>
 #include <exception>
 #include <initializer_list>
 #include <memory>
@@ -26,6 +27,12 @@ public:
 
   /// A logger for one unit, Block or component.
   logger about(std::string unit, std::optional<std::size_t> instance = std::nullopt) const;
+
+  /// A logger that, like those made from it, adds each `fault` to `count`.
+  logger counting_faults(std::shared_ptr<std::atomic<std::uint64_t>> count) const;
+
+  /// How many lines the whole app has dropped.
+  std::uint64_t dropped() const noexcept;
 
   const std::string& unit() const noexcept { return unit_; }
   std::optional<std::size_t> instance() const noexcept { return instance_; }
@@ -59,6 +66,7 @@ public:
 
 private:
   std::shared_ptr<log_queue> queue_;
+  std::shared_ptr<std::atomic<std::uint64_t>> faults_;
   std::string unit_;
   std::optional<std::size_t> instance_;
 };

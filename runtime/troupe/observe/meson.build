@@ -2,4 +2,10 @@ runtime_sources += files(
   'log_format.cpp',
   'log_queue.cpp',
   'logger.cpp',
+  'metric_registry.cpp',
+  'metric_writer.cpp',
+  'metrics.cpp',
+  'process_metrics.cpp',
+  'span.cpp',
+  'tracer.cpp',
 )

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "troupe/lifecycle/status.hpp"
+
+namespace troupe {
+
+/// What the `status` subcommand has found.
+struct node_report {
+  bool ready = false;
+  std::optional<std::string> unready;
+  std::vector<unit_status> units;
+  std::vector<component_status> components;
+};
+BOOST_DESCRIBE_STRUCT(node_report, (), (ready, unready, units, components))
+
+/// The supervision tree, for a terminal.
+std::string status_text(const node_report& report);
+
+/// `text` with its control characters and line breaks escaped.
+std::string one_line(std::string_view text);
+
+} // namespace troupe

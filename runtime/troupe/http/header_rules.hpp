@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string_view>
+
+namespace troupe::http {
+
+/// Whether `text` may be a method or a header's name.
+bool is_token(std::string_view text);
+
+/// Throws `std::invalid_argument` if the header could break out of its line.
+void check_header(std::string_view name, std::string_view value);
+
+} // namespace troupe::http

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "troupe/http/route.hpp"
+#include "troupe/observe/logger.hpp"
+#include "troupe/observe/metric_registry.hpp"
+#include "troupe/observe/span.hpp"
+
+#include <unordered_map>
+
+namespace troupe::http {
+
+/// Where a server reports. All of it must outlive the server.
+struct telemetry {
+  logger log;
+  metric_registry& metrics;
+  metric_owner owner;
+  /// Null if traces are not recorded.
+  const span_source* spans;
+  std::atomic<std::size_t>& connections;
+};
+
+/// The cells for one route's requests.
+struct route_meter {
+  std::string method;
+  std::string pattern;
+  metric_cell_ptr seconds;
+  std::vector<std::pair<int, metric_cell_ptr>> statuses;
+};
+
+/// One request, from when it has arrived until its reply is written.
+struct observation {
+  route_meter* meter = nullptr;
+  time_point began = never;
+  span trace;
+};
+
+/// Counts, times and traces one server's requests, by route. It belongs to the server's loop, and
+/// takes a lock only for the first request with each route and status.
+class observer {
+public:
+  explicit observer(const telemetry& outputs) : outputs_(outputs) {}
+
+  void begin(observation& seen, time_point now);
+
+  /// Names the route, and puts the request's trace in `context`.
+  void route_to(observation& seen, const route* matched, const request& req,
+                request_context& context);
+  void route_to_probe(observation& seen, std::string_view path);
+
+  void end(observation& seen, int status, time_point now);
+
+private:
+  route_meter& meter_for(std::string_view method, std::string_view pattern);
+
+  const telemetry& outputs_;
+  std::unordered_map<std::string, route_meter> meters_;
+};
+
+} // namespace troupe::http

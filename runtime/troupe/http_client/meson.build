@@ -1,0 +1,6 @@
+runtime_sources += files(
+  'client.cpp',
+  'curl_library.cpp',
+  'transfer.cpp',
+  'transfer_pool.cpp',
+)

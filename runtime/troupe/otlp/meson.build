@@ -1,0 +1,4 @@
+runtime_sources += files(
+  'encoding.cpp',
+  'exporter.cpp',
+)
