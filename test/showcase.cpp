@@ -35,8 +35,9 @@ BOOST_DESCRIBE_STRUCT(errand, (), (method, url, headers, body, timeout, max_body
 
 struct options {
   troupe::http::client_options client;
+  std::string upstream;
 };
-BOOST_DESCRIBE_STRUCT(options, (), (client))
+BOOST_DESCRIBE_STRUCT(options, (), (client, upstream))
 
 class showcase : public troupe::service<options> {
 public:
@@ -57,6 +58,9 @@ public:
     http.post("/relay", [this](request& req, const order& placed) -> task<order> {
       const auto url = std::string{req.query("to").value_or("")};
       co_return (co_await env().http_client().post(url, placed)).json<order>();
+    });
+    http.get("/forward", [this]() -> task<std::string> {
+      co_return (co_await env().http_client().get(settings()->upstream)).checked().body;
     });
     http.get("/sell/{item}", [this](request& req) {
       env().counter("sales", "Items sold.", {{"item", req.param("item")}}).add();

@@ -1,4 +1,5 @@
 // libh2o on one thread, giving the same replies as the demo's hello route and drill's /plaintext.
+// It also swallows traces, and relays /forward to the URL that it is given.
 
 #define H2O_USE_LIBUV 0
 #include <h2o.h>
@@ -55,7 +56,7 @@ void on_connections(h2o_socket_t* listener, const char* failure) {
 } // namespace
 
 /// Prints the port that it listens on.
-int main() {
+int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);
   h2o_globalconf_t config;
   h2o_config_init(&config);
@@ -65,6 +66,14 @@ int main() {
       ->on_req = hello;
   h2o_create_handler(h2o_config_register_path(host, "/plaintext", 0), sizeof(h2o_handler_t))
       ->on_req = plaintext;
+  h2o_create_handler(h2o_config_register_path(host, "/v1/traces", 0), sizeof(h2o_handler_t))
+      ->on_req = plaintext;
+  if (h2o_url_t upstream; argc > 1 && h2o_url_parse(argv[1], SIZE_MAX, &upstream) == 0) {
+    h2o_proxy_config_vars_t proxy{};
+    proxy.io_timeout = proxy.keepalive_timeout = 10'000;
+    h2o_proxy_register_reverse_proxy(h2o_config_register_path(host, "/forward", 0), &upstream,
+                                     &proxy);
+  }
   h2o_context_t context;
   h2o_context_init(&context, h2o_evloop_create(), &config);
   h2o_accept_ctx_t acceptor{};

@@ -68,6 +68,8 @@ std::string encode(std::span<const span_record> spans) {
   for (const auto& span : spans)
     by_unit[span.unit].push_back(&span);
   std::string out = R"({"resourceSpans":[)";
+  constexpr std::size_t usual_span_size = 512;
+  out.reserve(spans.size() * usual_span_size);
   for (std::string_view separator; const auto& [unit, own] : by_unit) {
     out.append(std::exchange(separator, ",")).append(R"({"resource":{"attributes":[)");
     write_attribute(out, {"service.name", unit});
