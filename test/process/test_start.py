@@ -47,7 +47,8 @@ class Failures(TestCase):
         drill = self.drill(NODE + WEB + """[workers]
             bad = {type = "drill", settings = {startup = "throw", block = "polite"}}
             user = {type = "drill", needs = ["bad"]}""").wait_ready()
-        drill.wait_for("transition", unit="user", to="stopped")
+        for unit in ["bad", "user"]:
+            drill.wait_for("transition", unit=unit, to="stopped")
         self.assertEqual(drill.story("bad"), ["pending", "error", "stopping", "block_end", "closer_b", "closer_a", "stopped"])
         self.assertEqual(drill.story("user"), ["pending", "error", "stopping", "stopped"])
         self.assertEqual(drill.get("/plaintext").status, 200)
