@@ -1,5 +1,5 @@
 actor_sources = caf_sources
-foreach layer : ['lifecycle', 'component', 'unit', 'monitor', 'node', 'root', 'app']
+foreach layer : ['lifecycle', 'component', 'unit', 'monitor', 'node', 'root', 'reload', 'app']
   subdir('troupe' / layer)
 endforeach
 subdir('troupe/node/page')

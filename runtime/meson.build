@@ -18,6 +18,7 @@ public = declare_dependency(
     dependency('caf', fallback: 'caf'),
     dependency('fmt'),
     dependency('threads'),
+    dependency('tomlplusplus'),
   ])
 
 runtime_sources = []
@@ -33,6 +34,7 @@ runtime_dep = declare_dependency(
   dependencies: public,
   link_with: static_library('troupe-runtime', runtime_sources,
     cpp_pch: 'pch/runtime.hpp',
-    dependencies: [public, curl, dependency('openssl'), dependency('tomlplusplus')]))
+    dependencies: [public, curl, dependency('openssl')]))
 
+subdir('troupe/nacos')
 subdir('troupe/sqlite')

@@ -1,5 +1,6 @@
 // Greets callers and counts the greetings in a database, without losing one to a graceful stop.
 
+#include <troupe/nacos/nacos.hpp>
 #include <troupe/sqlite/sqlite.hpp>
 #include <troupe/troupe.hpp>
 
@@ -109,5 +110,6 @@ private:
 } // namespace
 
 int main(int argc, char** argv) {
-  return troupe::app{}.use<troupe::sqlite>().add<demo>("demo").main(argc, argv);
+  return troupe::app{}.use<troupe::sqlite>().use<troupe::nacos>().add<demo>("demo").main(argc,
+                                                                                         argv);
 }

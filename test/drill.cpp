@@ -1,5 +1,6 @@
 // A unit that its settings script, for tests that watch a process from outside.
 
+#include <troupe/nacos/nacos.hpp>
 #include <troupe/sqlite/sqlite.hpp>
 #include <troupe/troupe.hpp>
 
@@ -16,6 +17,12 @@ struct choice {
 
   void read(const troupe::codec::reader& in) {
     value = static_cast<Choice>(in.choice(Names).value_or(0));
+  }
+
+  troupe::codec::outline outline() const {
+    return {.shape = troupe::codec::outline::form::choice,
+            .json = troupe::json::encode(Names[static_cast<std::size_t>(value)]),
+            .choices = {std::begin(Names), std::end(Names)}};
   }
 };
 
@@ -119,5 +126,6 @@ private:
 } // namespace
 
 int main(int argc, char** argv) {
-  return troupe::app{}.use<troupe::sqlite>().add<drill>("drill").main(argc, argv);
+  return troupe::app{}.use<troupe::sqlite>().use<troupe::nacos>().add<drill>("drill").main(argc,
+                                                                                           argv);
 }

@@ -1,4 +1,4 @@
-executable('drill', 'drill.cpp', dependencies: [troupe_dep, sqlite_dep])
+executable('drill', 'drill.cpp', dependencies: [troupe_dep, nacos_dep, sqlite_dep])
 executable('showcase', 'showcase.cpp', dependencies: troupe_dep)
 subdir('bench')
 

@@ -60,6 +60,11 @@ app& app::add_driver(std::string_view scheme, driver added) {
   return *this;
 }
 
+app& app::add_remote(std::string_view table, std::function<std::unique_ptr<remote_config>()> make) {
+  setup_->known.remotes.insert_or_assign(std::string{table}, std::move(make));
+  return *this;
+}
+
 app& app::log_to(log_sink sink) {
   if (setup_->running)
     throw conflict("log_to must come before the app is used in any way but add and use");
@@ -83,11 +88,11 @@ int app::main(int argc, const char* const* argv) {
 }
 
 void app::check(const config& source) const {
-  plan::read(source, setup_->known);
+  loaded_config::load(source, setup_->known, loaded_config::fallback::none);
 }
 
 void app::start(const config& source) {
-  auto layout = plan::read(source, setup_->known);
+  auto layout = loaded_config::load(source, setup_->known, loaded_config::fallback::last_good_copy);
   running().await(
       [&](troupe::completion done) { running().start(std::move(layout), std::move(done)); });
 }
@@ -95,7 +100,8 @@ void app::start(const config& source) {
 void app::request_start(const config& source, completion done) {
   const auto relay = relayed(running(), "start", std::move(done));
   try {
-    running().start(plan::read(source, setup_->known), relay);
+    running().start(
+        loaded_config::load(source, setup_->known, loaded_config::fallback::last_good_copy), relay);
   } catch (const error& failure) {
     relay(failure);
   }
@@ -125,6 +131,14 @@ void app::uninstall(const std::string& name) {
 
 void app::request_uninstall(const std::string& name, completion done) {
   running().tell(msg::uninstall{name, relayed(running(), "uninstall", std::move(done))});
+}
+
+void app::reload(const std::optional<config>& replacement) {
+  running().await([&](troupe::completion done) { running().reload(replacement, std::move(done)); });
+}
+
+void app::request_reload(const std::optional<config>& replacement, completion done) {
+  running().reload(replacement, relayed(running(), "reload", std::move(done)));
 }
 
 outcome app::stop(std::string reason, notice warning) {

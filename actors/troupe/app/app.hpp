@@ -2,6 +2,7 @@
 
 #include "troupe/component/driver.hpp"
 #include "troupe/config/config.hpp"
+#include "troupe/config/remote_config.hpp"
 #include "troupe/core/platform.hpp"
 #include "troupe/core/result.hpp"
 #include "troupe/lifecycle/outcome.hpp"
@@ -44,10 +45,14 @@ public:
     return add_type(std::move(name), unit_type::of<T>(std::move(args)...));
   }
 
-  /// Has `Driver` serve the components whose URLs begin with `Driver::scheme`.
+  /// Has `Driver` serve the components whose URLs begin with `Driver::scheme`; or, for a
+  /// `remote_config`, lets the config name its server.
   template <class Driver, class... Args>
   app& use(Args... args) {
-    return add_driver(Driver::scheme, driver::of<Driver>(std::move(args)...));
+    if constexpr (std::is_base_of_v<remote_config, Driver>)
+      return add_remote(Driver::table, [args...] { return std::make_unique<Driver>(args...); });
+    else
+      return add_driver(Driver::scheme, driver::of<Driver>(std::move(args)...));
   }
 
   /// Sends the log to `sink` instead of standard error. Call it first.
@@ -83,6 +88,12 @@ public:
   void uninstall(const std::string& name);
   void request_uninstall(const std::string& name, completion done = {});
 
+  /// Reads the config again, or takes `replacement` in its place; a file is watched anyway. Returns
+  /// once the new settings are on their way to the units. Throws why the old ones stay.
+  void reload(const std::optional<config>& replacement = std::nullopt);
+  void request_reload(const std::optional<config>& replacement = std::nullopt,
+                      completion done = {});
+
   outcome stop(std::string reason = "stop requested", notice warning = notice::skip);
   void request_stop(std::string reason = "stop requested", notice warning = notice::skip,
                     std::function<void(const outcome&)> done = {});
@@ -111,6 +122,8 @@ public:
 private:
   app& add_type(std::string name, unit_type type);
   app& add_driver(std::string_view scheme, driver added);
+
+  app& add_remote(std::string_view table, std::function<std::unique_ptr<remote_config>()> make);
 
   /// Starts the threads on first use.
   engine& running() const;

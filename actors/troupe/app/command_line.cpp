@@ -21,13 +21,24 @@ std::variant<command_line, int> command_line::parse(std::span<const char* const>
   parser.add_option("--set", assignments, "Overrides one value, as in --set log.level=debug")
       ->type_name("KEY=VALUE")
       ->allow_extra_args(false);
-  auto* check = parser.add_flag_callback(
-      "--check", [&] { line.action = verb::check; }, "Checks the config and exits");
+  std::vector<CLI::Option*> modes;
+  const auto add_mode = [&](verb action, const char* name, const char* help) {
+    auto* flag = parser.add_flag_callback(name, [&line, action] { line.action = action; }, help);
+    for (auto* other : modes)
+      flag->excludes(other);
+    modes.push_back(flag);
+  };
+  add_mode(verb::check, "--check", "Checks the config and exits");
+  add_mode(verb::print_config, "--print-config",
+           "Prints the effective values and where each came from");
+  add_mode(verb::schema, "--schema", "Prints a JSON Schema of the config, for editors");
 
   const auto add = [&](verb action, const char* name, const char* help) {
-    return parser.add_subcommand(name, help)->excludes(check)->callback([&line, action] {
-      line.action = action;
-    });
+    auto* command =
+        parser.add_subcommand(name, help)->callback([&line, action] { line.action = action; });
+    for (auto* mode : modes)
+      command->excludes(mode);
+    return command;
   };
   auto* run = add(verb::run, "run", "Starts one worker alone, runs its command and stops");
   run->add_option("WORKER", line.unit, "Its name")->required();

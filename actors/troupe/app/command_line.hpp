@@ -9,7 +9,19 @@ namespace troupe {
 
 /// What the program has been asked to do.
 struct command_line {
-  enum class verb : std::uint8_t { serve, check, run, status, events, install, uninstall, stop };
+  /// Those after `run` talk to a running node.
+  enum class verb : std::uint8_t {
+    serve,
+    check,
+    print_config,
+    schema,
+    run,
+    status,
+    events,
+    install,
+    uninstall,
+    stop
+  };
 
   verb action = verb::serve;
   /// `--config`, else `$TROUPE_CONFIG`, else `troupe.toml`.

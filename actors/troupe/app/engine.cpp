@@ -28,10 +28,45 @@ engine::engine(caf::actor_system* attached, std::shared_ptr<platform> host, log_
                      {[this] { return actors_.stragglers(); }, on_stopped});
 }
 
-void engine::start(plan layout, completion done) {
-  if (!started_.exchange(true))
-    log_->configure(layout.log.level, layout.log.format);
-  tell(msg::start{std::make_shared<plan>(std::move(layout)), std::move(done)});
+void engine::start(loaded_config loaded, completion done) {
+  const std::lock_guard lock{mutex_};
+  const bool first = root_ && !loaded_ && !reloader_;
+  if (first)
+    log_->configure(loaded.layout.log.level, loaded.layout.log.format.chosen);
+  tell(msg::start{std::make_shared<plan>(loaded.layout), std::move(done)});
+  if (!first)
+    return;
+  const bool is_command = !loaded.layout.units.empty() && loaded.layout.units.front()->command;
+  const bool may_change = loaded.remote || !loaded.file.absolute_path().empty();
+  loaded_ = std::move(loaded);
+  if (may_change && !is_command)
+    with_reloader([](reloader&) {});
+}
+
+void engine::reload(std::optional<config> replacement, completion done) {
+  const std::lock_guard lock{mutex_};
+  if (!root_ || (!loaded_ && !reloader_)) {
+    done(root_ ? conflict("the app has not been started") : unavailable("the app has stopped"));
+    return;
+  }
+  with_reloader([replacement = std::move(replacement), done = std::move(done)](reloader& running) {
+    running.reload(replacement, done);
+  });
+}
+
+void engine::with_reloader(unique_function<void(reloader&)> work) {
+  auto& home = context_->loops.config();
+  if (!reloader_) {
+    reloader_ = std::make_shared<std::optional<reloader>>();
+    home.post([this, slot = reloader_, loaded = std::exchange(loaded_, std::nullopt)]() mutable {
+      slot->emplace(context_, std::move(loaded).value(),
+                    [this](std::shared_ptr<const plan> layout, completion done) {
+                      log_->set_level(layout->log.level);
+                      tell(msg::reload{std::move(layout), std::move(done)});
+                    });
+    });
+  }
+  home.post([slot = reloader_, work = std::move(work)] { work(slot->value()); });
 }
 
 void engine::observe(std::function<void(const transition&)> observer) const {
@@ -104,8 +139,17 @@ void engine::end_threads() {
   host_->wait_for(*ended);
 
   const auto loops = context_->loops.all();
-  for (const auto& each : loops)
-    each->close();
+  for (const auto& each : loops) {
+    if (!reloader_ || each.get() != &context_->loops.config()) {
+      each->close();
+      continue;
+    }
+    // Closing comes after this, so what the reloader has cancelled gets its turn to end.
+    each->post([slot = reloader_, each] {
+      slot->reset();
+      each->close();
+    });
+  }
   const bool flushed = log_->close(last_wait);
   const bool tainted = std::ranges::any_of(loops, [](const auto& each) { return each->tainted(); });
   const bool joined = host_->join(tainted || !flushed ? last_wait / 20 : last_wait);

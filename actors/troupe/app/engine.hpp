@@ -1,6 +1,7 @@
 #pragma once
 
 #include "troupe/caf/actor_host.hpp"
+#include "troupe/reload/reloader.hpp"
 #include "troupe/root/root_actor.hpp"
 
 #include <caf/send.hpp>
@@ -17,7 +18,10 @@ public:
   caf::actor_system& system() const noexcept { return actors_.system(); }
   const caf::actor& monitor() const noexcept { return monitor_; }
 
-  void start(plan layout, completion done);
+  void start(loaded_config loaded, completion done);
+
+  /// Reads the config again, or takes `replacement` in its place.
+  void reload(std::optional<config> replacement, completion done);
   void observe(std::function<void(const transition&)> observer) const;
   void subscribe(const caf::actor& subscriber) const;
 
@@ -50,6 +54,7 @@ public:
   bool is_spent() const noexcept { return spent_; }
 
 private:
+  void with_reloader(unique_function<void(reloader&)> work);
   void end_threads();
 
   std::shared_ptr<platform> host_;
@@ -65,7 +70,10 @@ private:
   outcome outcome_;
   std::atomic<bool> stopped_ = false;
   std::once_flag ending_;
-  std::atomic<bool> started_ = false;
+  /// Set at the start. It moves into the reloader, which most apps with no file never need.
+  std::optional<loaded_config> loaded_;
+  /// Null until it is needed; what it points to belongs to the config's loop.
+  std::shared_ptr<std::optional<reloader>> reloader_;
   std::atomic<bool> spent_ = false;
 };
 

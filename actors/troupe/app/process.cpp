@@ -5,6 +5,7 @@
 #include "troupe/app/remote.hpp"
 #include "troupe/app/signal_pipe.hpp"
 #include "troupe/app/systemd.hpp"
+#include "troupe/root/plan_outline.hpp"
 
 #include <sys/resource.h>
 
@@ -24,11 +25,15 @@ void raise_descriptor_limit() {
 }
 
 /// Turns signals into orders until the app has stopped.
-void relay_signals(const signal_pipe& signals, engine& running) {
+void relay_signals(const signal_pipe& signals, engine& running, bool is_command) {
   running.when_stopped([&signals](const outcome&) { signals.wake(); });
   int interrupts = 0;
   while (const int number = signals.next()) {
-    if (number == SIGTERM)
+    if (number == SIGHUP && is_command)
+      running.tell(msg::stop{"SIGHUP", notice::skip});
+    else if (number == SIGHUP)
+      running.reload(std::nullopt, [](const result<>&) {});
+    else if (number == SIGTERM)
       running.tell(msg::stop{"SIGTERM", notice::give});
     else if (++interrupts == 1)
       running.tell(msg::stop{"SIGINT", notice::skip});
@@ -37,14 +42,14 @@ void relay_signals(const signal_pipe& signals, engine& running) {
   }
 }
 
-int serve(plan layout, bool is_command, const signal_pipe& signals, engine& running) {
+int serve(loaded_config loaded, bool is_command, const signal_pipe& signals, engine& running) {
   raise_descriptor_limit();
   running.context().readiness.watch([](readiness::milestone reached) {
     notify_service_manager(reached == readiness::milestone::ready ? "READY=1" : "STOPPING=1");
   });
   // Each failure is logged where it happens, and the root decides whether it ends the process.
-  running.start(std::move(layout), [](const result<>&) {});
-  relay_signals(signals, running);
+  running.start(std::move(loaded), [](const result<>&) {});
+  relay_signals(signals, running, is_command);
   auto ended = running.wait();
   if (is_command && ended.reason != msg::command_ended::reason)
     ended.status = std::max(ended.status, exit_status::failed);
@@ -62,20 +67,30 @@ int carry_out(const command_line& line, const catalog& known, const signal_pipe&
   signals.exit_on_signal(line.action == verb::serve || line.action == verb::events
                              ? exit_status::clean
                              : exit_status::failed);
-  if (line.action != verb::serve && line.action != verb::check && line.action != verb::run)
-    return run_remote(line);
-  auto layout = plan::read(line.source, known);
-  if (line.action == verb::check) {
-    fmt::print("{}: ok, {} unit(s) and {} component(s)\n", line.file, layout.units.size(),
-               layout.components.size());
+  if (line.action == verb::schema) {
+    fmt::print("{}\n", config_schema(known));
     return 0;
   }
-  if (line.action == verb::run)
+  if (line.action > verb::run)
+    return run_remote(line);
+  const bool starts = line.action == verb::serve || line.action == verb::run;
+  auto loaded = loaded_config::load(line.source, known,
+                                    starts ? loaded_config::fallback::last_good_copy
+                                           : loaded_config::fallback::none);
+  auto& layout = loaded.layout;
+  if (line.action == verb::check)
+    fmt::print("{}: ok, {} unit(s) and {} component(s)\n", line.file, layout.units.size(),
+               layout.components.size());
+  else if (line.action == verb::print_config)
+    fmt::print("{}", list_config(loaded.layered(loaded.file, loaded.remote_text), known));
+  else if (line.action == verb::run)
     layout.narrow_to_command(line.unit, line.arguments);
   else
     adopt_sockets(layout);
+  if (!starts)
+    return 0;
   signals.exit_on_signal(std::nullopt);
-  return serve(std::move(layout), line.action == verb::run, signals, running());
+  return serve(std::move(loaded), line.action == verb::run, signals, running());
 }
 
 } // namespace

@@ -2,13 +2,16 @@
 
 #include "troupe/app/status_text.hpp"
 #include "troupe/config/document.hpp"
-#include "troupe/core/fiber.hpp"
+#include "troupe/core/run_here.hpp"
 #include "troupe/core/text.hpp"
-#include "troupe/core/thread_platform.hpp"
 #include "troupe/http_client/client.hpp"
 #include "troupe/node/access.hpp"
 
 #include <fmt/format.h>
+
+#include <unistd.h>
+
+#include <csignal>
 
 namespace troupe {
 namespace {
@@ -167,25 +170,10 @@ task<int> carry_out(const command_line& line) {
 } // namespace
 
 int run_remote(const command_line& line) {
-  thread_platform host;
+  // It has no config to reload, and goes with its terminal.
+  std::signal(SIGHUP, SIG_DFL);
   int code = 0;
-  std::exception_ptr failure;
-  const auto home =
-      std::make_shared<loop>(host, "main", [](const std::exception_ptr&) { std::terminate(); });
-  home->post([&] {
-    const auto whole =
-        std::make_shared<scope>(*home, "main", [&](auto, const auto& thrown) { failure = thrown; });
-    fiber_ptr {
-      new fiber{whole, "the command"}
-    } -> start([&]() -> task<> { code = co_await carry_out(line); },
-               [&](const std::exception_ptr& thrown) {
-                 failure = thrown;
-                 home->close();
-               });
-  });
-  home->run();
-  if (failure)
-    std::rethrow_exception(failure);
+  run_here([&]() -> task<> { code = co_await carry_out(line); });
   return code;
 }
 

@@ -24,7 +24,7 @@ void write_byte(int sink, int number) {
 void on_signal(int number) {
   if (number == SIGPIPE)
     return;
-  if (const int code = exit_code; code >= 0)
+  if (const int code = exit_code; code >= 0 && number != SIGHUP)
     std::_Exit(code);
   const int saved = errno;
   write_byte(signal_sink, number);
@@ -65,8 +65,9 @@ signal_pipe::~signal_pipe() {
 
 void signal_pipe::exit_on_signal(std::optional<exit_status> status) const {
   exit_code = status ? static_cast<int>(*status) : -1;
-  if (unsigned char byte = 0; status && ::read(read_end_.get(), &byte, 1) == 1)
-    on_signal(byte);
+  for (unsigned char byte = 0; status && ::read(read_end_.get(), &byte, 1) == 1;)
+    if (byte != SIGHUP)
+      on_signal(byte);
 }
 
 int signal_pipe::next() const {

@@ -9,8 +9,8 @@
 
 namespace troupe {
 
-/// Catches SIGTERM and SIGINT, on whichever thread they land, for one thread to read. It also keeps
-/// SIGPIPE from ending the process. A process has one at a time.
+/// Catches SIGTERM, SIGINT and SIGHUP, on whichever thread they land, for one thread to read. It
+/// also keeps SIGPIPE from ending the process. A process has one at a time.
 ///
 /// It uses handlers, not a mask: a mask would miss the threads that the host has started already,
 /// and child processes would inherit it.
@@ -21,8 +21,8 @@ public:
   signal_pipe& operator=(const signal_pipe&) = delete;
   ~signal_pipe();
 
-  /// While there is a `status`, a signal ends the process with it at once, as does one that has
-  /// come already.
+  /// While there is a `status`, any but SIGHUP ends the process with it at once, as does one that
+  /// has come already.
   void exit_on_signal(std::optional<exit_status> status) const;
 
   /// Waits for a signal and returns its number, or 0 for a `wake`.
@@ -30,7 +30,7 @@ public:
   void wake() const;
 
 private:
-  static constexpr std::array caught{SIGTERM, SIGINT, SIGPIPE};
+  static constexpr std::array caught{SIGTERM, SIGINT, SIGHUP, SIGPIPE};
 
   descriptor read_end_;
   descriptor write_end_;

@@ -1,7 +1,7 @@
 #include "troupe/component/component_spec.hpp"
 
 #include "troupe/codec/decode.hpp"
-#include "troupe/config/document.hpp"
+#include "troupe/config/files.hpp"
 #include "troupe/core/text.hpp"
 
 #include <boost/algorithm/string/replace.hpp>
@@ -84,7 +84,8 @@ component_spec component_spec::read(std::string_view name, const codec::reader& 
                                  .directory = in.directory()},
                       .driver = {},
                       .connect_timeout = table.connect_timeout,
-                      .optional = table.optional};
+                      .optional = table.optional,
+                      .password_file = table.password_file};
   if (table.password && table.password_file)
     in["password_file"].fail("cannot stand beside password");
   else if (table.password_file)
@@ -105,6 +106,22 @@ component_spec component_spec::read(std::string_view name, const codec::reader& 
     url.fail(spec.redact(to_error(std::current_exception()).message()));
   }
   return spec;
+}
+
+codec::outline component_spec::outline() const {
+  const bool has_password = !config.password.empty() && !password_file;
+  auto made = codec::outline_of(
+      component_table{config.url, has_password ? std::optional{config.password} : std::nullopt,
+                      password_file, config.pool_size, connect_timeout, optional});
+  // A login or an option may hold a secret, in whatever form.
+  auto shown = config.url.reveal();
+  if (const auto login = shown.rfind('@'), start = shown.find(':');
+      login != std::string::npos && start < login)
+    shown = fmt::format("{}://{}{}", shown.substr(0, start), secret::mask, shown.substr(login));
+  if (const auto query = shown.find('?'); query != std::string::npos)
+    shown.replace(query + 1, std::string::npos, secret::mask);
+  made["url"].json = json::encode(shown);
+  return made;
 }
 
 std::string component_spec::redact(std::string text) const {

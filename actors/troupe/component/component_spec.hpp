@@ -1,5 +1,6 @@
 #pragma once
 
+#include "troupe/codec/outline.hpp"
 #include "troupe/codec/reader.hpp"
 #include "troupe/component/driver.hpp"
 
@@ -11,10 +12,13 @@ struct component_spec {
   troupe::driver driver;
   duration connect_timeout = std::chrono::seconds{10};
   bool optional = false;
+  std::optional<std::filesystem::path> password_file;
 
   /// Records any faults in `in`.
   static component_spec read(std::string_view name, const codec::reader& in,
                              const driver_map& drivers);
+
+  codec::outline outline() const;
 
   /// `text` without this component's passwords, which a driver's error may quote.
   std::string redact(std::string text) const;

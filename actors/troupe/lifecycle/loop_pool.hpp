@@ -16,6 +16,7 @@ public:
   /// For the root, the monitor and the node. It never runs users' code.
   loop& control() { return named(control_, "control"); }
   loop& components() { return named(components_, "components"); }
+  loop& config() { return named(config_, "config"); }
   loop& traces() { return named(traces_, "traces"); }
   /// For observers and the host's callbacks.
   loop& observers() { return named(observers_, "observers"); }
@@ -39,6 +40,7 @@ private:
   std::vector<std::shared_ptr<loop>> all_;
   loop* control_ = nullptr;
   loop* components_ = nullptr;
+  loop* config_ = nullptr;
   loop* traces_ = nullptr;
   loop* observers_ = nullptr;
   std::vector<loop*> workers_;

@@ -22,6 +22,11 @@ struct begin {
   std::optional<error> refusal;
 };
 
+/// New settings, for this instance and those that follow it.
+struct resettle {
+  std::shared_ptr<const void> settings;
+};
+
 /// Stop for good and end the actor. Sent again, it can bring the deadline forward.
 struct retire {
   std::string reason;
@@ -57,6 +62,7 @@ struct mishap {
 
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::msg::prepare)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::msg::begin)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::msg::resettle)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::msg::retire)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::msg::moved)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::msg::stepped)

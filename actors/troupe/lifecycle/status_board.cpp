@@ -16,6 +16,16 @@ void status_board::unlist(const std::string& unit) {
   units_.erase(unit);
 }
 
+bool status_board::is_listed(const std::string& unit) const {
+  const std::lock_guard lock{mutex_};
+  return units_.contains(unit);
+}
+
+void status_board::set_config_problem(std::optional<std::string> problem) {
+  const std::lock_guard lock{mutex_};
+  config_problem_ = std::move(problem);
+}
+
 void status_board::apply(const transition& what) {
   const std::lock_guard lock{mutex_};
   const auto owner = units_.find(std::string_view{what.unit}.substr(0, what.unit.find('/')));
@@ -64,8 +74,8 @@ std::vector<unit_status> status_board::units() const {
   const auto add = [&](const std::string& name, unit_kind kind, std::size_t instance,
                        const row& from) {
     const auto shown = from.error && from.actual > state::error ? state::error : from.actual;
-    listed.push_back(
-        {name, kind, instance, shown, std::max<std::size_t>(from.starts, 1) - 1, from.error});
+    listed.push_back({name, kind, instance, shown, std::max<std::size_t>(from.starts, 1) - 1,
+                      from.error || kind != unit_kind::node ? from.error : config_problem_});
   };
   for (const bool node : {true, false}) {
     for (const auto& [name, unit] : units_) {

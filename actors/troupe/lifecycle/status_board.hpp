@@ -28,7 +28,11 @@ public:
 
   void list(const std::string& unit, unit_kind kind, std::vector<vitals_ptr> instances);
   void unlist(const std::string& unit);
+  bool is_listed(const std::string& unit) const;
   void apply(const transition& what);
+
+  /// Why the latest config is not in use. It shows as the node's error.
+  void set_config_problem(std::optional<std::string> problem);
 
   /// The moves that take an instance and its Blocks from where they are to `stopped`.
   std::vector<transition> moves_to_stop(const std::string& unit, std::size_t instance) const;
@@ -65,6 +69,7 @@ private:
   };
 
   mutable std::mutex mutex_;
+  std::optional<std::string> config_problem_;
   std::map<std::string, unit_rows, std::less<>> units_;
   std::map<std::string, component_row> components_;
 };

@@ -1,5 +1,6 @@
 actor_sources += files(
   'plan.cpp',
+  'plan_outline.cpp',
   'root_actor.cpp',
   'roster.cpp',
   'shutdown.cpp',

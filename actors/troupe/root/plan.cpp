@@ -1,9 +1,9 @@
 #include "troupe/root/plan.hpp"
 
-#include "troupe/config/document.hpp"
 #include "troupe/core/text.hpp"
 #include "troupe/core/usable_cores.hpp"
 
+#include <boost/json/value.hpp>
 #include <fmt/format.h>
 
 #include <ranges>
@@ -13,6 +13,22 @@ namespace {
 
 std::string_view table_of(const unit_spec& unit) {
   return unit.kind == unit_kind::service ? "services" : "workers";
+}
+
+constexpr std::string_view log_styles[] = {"auto", "json", "text"};
+
+void check_tables(const codec::reader& root, const catalog& known) {
+  std::vector<std::string_view> tables{"runtime", "log",        "shutdown", "node",
+                                       "trace",   "components", "services", "workers"};
+  for (const auto& [table, make] : known.remotes)
+    tables.emplace_back(table);
+  if (constexpr std::string_view nacos = "nacos";
+      root.has(nacos) && !known.remotes.contains(nacos)) {
+    root[nacos].fail(
+        "needs its library: link troupe-nacos and add app.use<troupe::nacos>() to main");
+    tables.push_back(nacos);
+  }
+  root.table(tables);
 }
 
 void read_shutdown(const codec::reader& in, shutdown_options& out) {
@@ -93,26 +109,35 @@ private:
 
 } // namespace
 
-void log_options::read(const codec::reader& in) {
-  static constexpr std::string_view keys[] = {"level", "format"};
-  static constexpr std::string_view formats[] = {"json", "text", "auto"};
-  if (!in.table(keys))
-    return;
-  if (in.has("level"))
-    codec::decode(in["level"], level);
-  if (const auto chosen = in.has("format") ? in["format"].choice(formats) : std::nullopt;
-      chosen && *chosen < 2)
-    format = *chosen == 0 ? log_format::json : log_format::text;
+void log_style::read(const codec::reader& in) {
+  if (const auto position = in.choice(log_styles); position && log_styles[*position] != "auto")
+    chosen = log_styles[*position] == "json" ? log_format::json : log_format::text;
 }
 
-plan plan::read(const config& source, const catalog& known) {
-  static constexpr std::string_view tables[] = {"runtime", "log",        "shutdown", "node",
-                                                "trace",   "components", "services", "workers"};
-  const document parsed{source};
+codec::outline log_style::outline() const {
+  return {.shape = codec::outline::form::choice,
+          .json = json::encode(chosen ? name_of(*chosen) : "auto"),
+          .choices = {std::begin(log_styles), std::end(log_styles)}};
+}
+
+std::unique_ptr<remote_config> catalog::read_remote(const codec::reader& root) const {
+  for (const auto& [table, make] : remotes) {
+    if (!root.has(table))
+      continue;
+    auto made = make();
+    made->read(root[table]);
+    return made;
+  }
+  return nullptr;
+}
+
+plan plan::read(const document& parsed, const catalog& known) {
   const auto root = parsed.root();
   plan made;
   made.types = known.types;
-  root.table(tables);
+  made.empty_parts = parsed.empty_parts();
+  check_tables(root, known);
+  known.read_remote(root);
   if (root.has("runtime"))
     codec::decode(root["runtime"], made.runtime);
   if (made.runtime.threads > runtime_options::max_threads)
@@ -143,6 +168,7 @@ plan plan::read(const config& source, const catalog& known) {
       });
   needs_check{root}.run(made.units);
   parsed.throw_faults();
+  made.values = std::make_shared<boost::json::value>(root.raw());
   return made;
 }
 

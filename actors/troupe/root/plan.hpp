@@ -1,7 +1,8 @@
 #pragma once
 
 #include "troupe/component/component_spec.hpp"
-#include "troupe/config/config.hpp"
+#include "troupe/config/document.hpp"
+#include "troupe/config/remote_config.hpp"
 #include "troupe/node/access.hpp"
 #include "troupe/observe/log_queue.hpp"
 #include "troupe/otlp/exporter.hpp"
@@ -13,6 +14,11 @@ namespace troupe {
 struct catalog {
   unit_type_map types;
   driver_map drivers;
+  /// By the name of their table.
+  std::map<std::string, std::function<std::unique_ptr<remote_config>()>, std::less<>> remotes = {};
+
+  /// The server that a config names; null if there is none. Records any faults in `root`.
+  std::unique_ptr<remote_config> read_remote(const codec::reader& root) const;
 };
 
 struct runtime_options {
@@ -24,13 +30,19 @@ struct runtime_options {
 };
 BOOST_DESCRIBE_STRUCT(runtime_options, (), (threads, fail_fast))
 
-struct log_options {
-  log_level level = log_level::info;
-  /// Empty for "auto".
-  std::optional<log_format> format;
+/// A `log_format`, or "auto".
+struct log_style {
+  std::optional<log_format> chosen;
 
   void read(const codec::reader& in);
+  codec::outline outline() const;
 };
+
+struct log_options {
+  log_level level = log_level::info;
+  log_style format;
+};
+BOOST_DESCRIBE_STRUCT(log_options, (), (level, format))
 
 struct shutdown_options {
   duration notice = std::chrono::seconds{5};
@@ -50,9 +62,15 @@ struct plan {
   std::vector<unit_spec_ptr> units;
   /// For units that are installed through the node.
   unit_type_map types;
+  /// What it was read from, for a reload to compare with.
+  std::shared_ptr<const boost::json::value> values;
+  std::vector<std::string> empty_parts;
 
   /// Throws `config_error` with every fault.
-  static plan read(const config& source, const catalog& known);
+  static plan read(const document& parsed, const catalog& known);
+  static plan read(const config& source, const catalog& known) {
+    return read(document{source}, known);
+  }
 
   /// Leaves only the unit `name`, with no port, to run its command. Throws `config_error` if there
   /// is no such unit or it has none.

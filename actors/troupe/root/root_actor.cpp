@@ -43,6 +43,15 @@ private:
           if (accepts(order.done))
             tree_->units.uninstall(order.name, std::move(order.done));
         },
+        [this](const msg::reload& order) {
+          if (!accepts(order.done))
+            return;
+          const auto changed = tree_->units.resettle(*order.layout);
+          log().info({{"event", "reload"}}, "reloaded the config: {}",
+                     changed.empty() ? "no unit's settings have changed"
+                                     : "new settings for " + brief(changed));
+          order.done({});
+        },
         [this](msg::stop& order) { stop(std::move(order.reason), order.warning); },
         [this](const msg::command_ended&) {
           stop(std::string{msg::command_ended::reason}, notice::skip);

@@ -24,6 +24,12 @@ struct uninstall {
   completion done;
 };
 
+/// Applies the settings of a config that has been checked.
+struct reload {
+  std::shared_ptr<const plan> layout;
+  completion done;
+};
+
 /// Begins the shutdown. A later one without notice ends the notice.
 struct stop {
   std::string reason;
@@ -51,5 +57,6 @@ caf::actor spawn_root(caf::actor_system& system, std::shared_ptr<app_context> ap
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::msg::start)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::msg::install)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::msg::uninstall)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::msg::reload)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::msg::stop)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::msg::hurry)

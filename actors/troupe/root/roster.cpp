@@ -24,6 +24,7 @@ void roster::start(completion done) {
   node_ = supervise(std::make_shared<unit_spec>(node_spec(plan_->node, app_, plan_->types, *this)),
                     false);
   for (const auto& spec : plan_->units) {
+    configured_.emplace(spec->name, spec);
     if (!spec->autostart)
       continue;
     add(spec, true);
@@ -150,9 +151,8 @@ void roster::escalate(std::string reason) {
 // -- installing ---------------------------------------------------------------------------------
 
 void roster::install(const std::string& name, unit_spec_ptr spec, completion done) {
-  if (const auto configured = std::ranges::find(plan_->units, name, &unit_spec::name);
-      !spec && configured != plan_->units.end())
-    spec = *configured;
+  if (const auto configured = configured_.find(name); !spec && configured != configured_.end())
+    spec = configured->second;
   const auto verdict = spec
                            ? check_install(*spec)
                            : not_found(fmt::format("the config has no unit named {}", quote(name)));
@@ -232,6 +232,26 @@ void roster::remove(const std::string& name) {
   failed_starts_.erase(leaving.key());
   if (unsettled_.erase(leaving.key()) > 0 && unsettled_.empty())
     finish_start(first_failure_ ? result<>{*first_failure_} : result<>{});
+}
+
+std::vector<std::string> roster::resettle(const plan& fresh) {
+  std::vector<std::string> changed;
+  for (const auto& wanted : fresh.units) {
+    const auto known = configured_.find(wanted->name);
+    if (known == configured_.end() || known->second->type != wanted->type ||
+        known->second->has_settings_of(*wanted))
+      continue;
+    auto updated = std::make_shared<unit_spec>(*known->second);
+    updated->settings = wanted->settings;
+    updated->given_settings = wanted->given_settings;
+    // One of that name that was installed with a table of its own is not the config's.
+    if (const auto running = units_.find(wanted->name);
+        running != units_.end() && running->second.unit->shared_spec() == known->second)
+      running->second.unit->resettle(updated);
+    known->second = std::move(updated);
+    changed.push_back(wanted->name);
+  }
+  return changed;
 }
 
 // -- stopping -----------------------------------------------------------------------------------

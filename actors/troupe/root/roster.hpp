@@ -31,6 +31,10 @@ public:
   void uninstall(const std::string& name, completion done) override;
   void stop(std::string reason, notice warning) override { on_stop_(std::move(reason), warning); }
 
+  /// Takes from `fresh` the settings of the config's units, and nothing else. Returns the names of
+  /// those whose settings have changed.
+  std::vector<std::string> resettle(const plan& fresh);
+
   /// Takes no more units, and fails the starts that are awaited.
   void close(const std::string& reason);
 
@@ -88,6 +92,8 @@ private:
   stop_handler on_stop_;
   condition& changed_;
 
+  /// The config's units, running or not, with their latest settings.
+  std::map<std::string, unit_spec_ptr, std::less<>> configured_;
   std::unique_ptr<supervisor> node_;
   std::map<std::string, entry, std::less<>> units_;
   std::unordered_map<caf::actor_id, place> places_;

@@ -69,6 +69,13 @@ void supervisor::admit() {
   });
 }
 
+void supervisor::resettle(unit_spec_ptr fresh) {
+  place_.spec = std::move(fresh);
+  for (const auto& each : slots_)
+    if (!each.retired)
+      root_.send<urgent>(each.actor, msg::resettle{spec().settings});
+}
+
 void supervisor::retire(const msg::retire& order) {
   retiring_ = true;
   for (auto& each : slots_)

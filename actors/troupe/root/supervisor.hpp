@@ -59,12 +59,16 @@ public:
   /// Lets the instances that wait for their needs go on, if they now can.
   void admit();
 
+  /// Gives every instance the settings of `fresh`, which differs from its spec in nothing else.
+  void resettle(unit_spec_ptr fresh);
+
   /// Stops every instance for good. Called again, it can bring the deadline forward.
   void retire(const msg::retire& order);
 
   void on_moved(slot& moved, const msg::moved& news);
   void on_gone(slot& ended);
 
+  const unit_spec_ptr& shared_spec() const noexcept { return place_.spec; }
   const unit_spec& spec() const noexcept { return *place_.spec; }
   std::deque<slot>& slots() noexcept { return slots_; }
   const std::deque<slot>& slots() const noexcept { return slots_; }

@@ -24,13 +24,13 @@ env& unit::env() const noexcept {
   return owner_.env();
 }
 
-const std::shared_ptr<const void>& unit::erased_settings() const noexcept {
+std::shared_ptr<const void> unit::erased_settings() const {
   return owner_.settings();
 }
 
 instance::instance(std::shared_ptr<troupe::seat> place, callback on_stopped)
     : seat_(std::move(place)), on_stopped_(std::move(on_stopped)),
-      scope_(seat_->actor.make_scope()), settings_(own_reference(seat_->spec->settings)),
+      scope_(seat_->actor.make_scope()), settings_(own_reference(seat_->settings)),
       hooks_(scope_, seat_->changed), requests_(scope_, seat_->changed, &seat_->vitals->requests),
       asks_(scope_, seat_->changed, &seat_->vitals->running_asks),
       jobs_(scope_, seat_->changed, seat_->spec->max_jobs, seat_->vitals->jobs),
@@ -129,6 +129,7 @@ void instance::become_ready() {
     run_command();
   else
     jobs_.start_timers();
+  reconfigure();
   // What has been waiting is handled in these calls, and may fail the unit.
   if (seat_->server && !stopping_)
     seat_->server->serve(*router_, requests_);
@@ -144,6 +145,41 @@ void instance::run_command() {
           fail(is_cancellation(failure) ? unavailable("the command was interrupted")
                                         : to_error(failure));
         seat_->actor.send(seat_->root, msg::command_ended{});
+      });
+}
+
+std::shared_ptr<const void> instance::settings() const {
+  if (loop::current() == &scope_->home())
+    return settings_;
+  const std::lock_guard lock{settings_mutex_};
+  return settings_;
+}
+
+void instance::take_settings() {
+  if (stopping_)
+    return;
+  {
+    const std::lock_guard lock{settings_mutex_};
+    settings_ = own_reference(seat_->settings);
+  }
+  // The constructor or `startup` may have used the old ones, so it is owed even before ready.
+  owes_reconfigure_ = true;
+  reconfigure();
+}
+
+void instance::reconfigure() {
+  if (seat_->life.current() != state::ready || reconfiguring_ ||
+      !std::exchange(owes_reconfigure_, false))
+    return;
+  reconfiguring_ = true;
+  jobs_.running().spawn(
+      "the reconfigure hook",
+      [this, held = settings_] { return object_->take_settings(held.get()); },
+      [this](const std::exception_ptr& failure) {
+        if (failure && !(stopping_ && is_cancellation(failure)))
+          scope_->report("the reconfigure hook", failure);
+        reconfiguring_ = false;
+        reconfigure();
       });
 }
 

@@ -27,6 +27,9 @@ public:
   /// Stops within the seat's budget, which may have shrunk since the last call.
   void retire(std::string reason);
 
+  /// Takes the seat's settings, unless it is stopping.
+  void take_settings();
+
   void on_block_down(const caf::down_msg& down);
   bool has_abandoned() const noexcept { return scope_->has_abandoned(); }
 
@@ -41,7 +44,8 @@ public:
 
   troupe::seat& seat() const noexcept { return *seat_; }
   troupe::env& env() noexcept { return env_; }
-  const std::shared_ptr<const void>& settings() const noexcept { return settings_; }
+  /// From any thread.
+  std::shared_ptr<const void> settings() const;
   const std::shared_ptr<scope>& users_scope() const noexcept { return scope_; }
   job_runner& jobs() noexcept { return jobs_; }
   block_set& blocks() noexcept { return blocks_; }
@@ -55,6 +59,7 @@ private:
   void on_started(const std::exception_ptr& failure);
   void become_ready();
   void run_command();
+  void reconfigure();
   error start_timed_out() const;
 
   // stop_sequence.cpp
@@ -74,7 +79,9 @@ private:
   std::shared_ptr<troupe::seat> seat_;
   callback on_stopped_;
   std::shared_ptr<scope> scope_;
+  /// Only the loop changes it, so only other threads lock to read it.
   std::shared_ptr<const void> settings_;
+  mutable std::mutex settings_mutex_;
   troupe::env env_{*this};
   task_group hooks_;
   task_group requests_;
@@ -95,6 +102,8 @@ private:
   /// Whether `shutdown` is owed.
   bool started_ = false;
   bool failed_ = false;
+  bool owes_reconfigure_ = false;
+  bool reconfiguring_ = false;
   bool stopping_ = false;
 };
 

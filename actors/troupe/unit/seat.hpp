@@ -46,6 +46,8 @@ struct seat : placement {
   std::unique_ptr<const span_source> spans;
   /// Null until an instance has registered a route.
   std::unique_ptr<http::server> server;
+  /// The latest, which may be newer than those of `spec`.
+  std::shared_ptr<const void> settings = spec->settings;
   /// Set once no instance will follow.
   bool retiring = false;
 };

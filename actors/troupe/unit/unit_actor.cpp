@@ -39,6 +39,11 @@ private:
           if (instance_)
             instance_->begin(order.refusal);
         },
+        [this](const msg::resettle& order) {
+          seat_->settings = order.settings;
+          if (instance_)
+            instance_->take_settings();
+        },
         [this](const msg::retire& order) { retire(order); },
     };
   }

@@ -3,6 +3,7 @@
 #include "troupe/config/document.hpp"
 #include "troupe/core/text.hpp"
 
+#include <boost/json/value.hpp>
 #include <fmt/format.h>
 
 #include <ranges>
@@ -47,6 +48,20 @@ void check_ranges(const unit_options& options, const codec::reader& in) {
       in[key].fail("must be more than zero");
 }
 
+void read_settings(const codec::reader& in, unit_spec& spec) {
+  const auto table = in["settings"];
+  if (table.is_table() && !table.raw().get_object().empty())
+    spec.given_settings = std::make_shared<boost::json::value>(table.raw());
+  try {
+    const auto faults = in.fault_count();
+    spec.settings = spec.type->read_settings(in);
+    if (in.fault_count() == faults && in.wants_faults())
+      spec.type->validate(spec.settings.get());
+  } catch (...) {
+    table.fail("are refused: " + to_error(std::current_exception()).message());
+  }
+}
+
 } // namespace
 
 const char* fault_in_name(std::string_view name) {
@@ -86,13 +101,14 @@ unit_spec unit_spec::read(std::string_view name, std::optional<unit_kind> kind,
     in["type"].fail("is a troupe::worker, so it cannot be a service");
   else if (spec.kind == unit_kind::worker && spec.http)
     in["http"].fail("is only for a service, and this is a worker");
-  try {
-    if (spec.type)
-      spec.settings = spec.type->read_settings(in);
-  } catch (...) {
-    in["settings"].fail("cannot be read: " + to_error(std::current_exception()).message());
-  }
+  if (spec.type)
+    read_settings(in, spec);
   return spec;
+}
+
+bool unit_spec::has_settings_of(const unit_spec& other) const {
+  return given_settings && other.given_settings ? *given_settings == *other.given_settings
+                                                : given_settings == other.given_settings;
 }
 
 unit_spec_ptr read_unit(std::string_view name, const config& source, const unit_type_map& types) {

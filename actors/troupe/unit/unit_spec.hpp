@@ -37,8 +37,12 @@ struct unit_spec : unit_options {
   unit_kind kind = unit_kind::worker;
   std::shared_ptr<const unit_type> type;
   std::shared_ptr<const void> settings;
+  /// The table that `settings` was read from, to tell whether it has changed; null if it is empty.
+  std::shared_ptr<const boost::json::value> given_settings;
   /// Set if it is to run its command with these arguments, and no Blocks or timers.
   std::optional<std::vector<std::string>> command;
+
+  bool has_settings_of(const unit_spec& other) const;
 
   /// Records any faults in `in`. Without `kind`, the table may name one; if it does not, a type
   /// that can be a service is one.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "troupe/codec/decode.hpp"
+#include "troupe/codec/outline.hpp"
 #include "troupe/unit/service.hpp"
 
 #include <functional>
@@ -15,6 +16,10 @@ struct unit_type {
   service_hooks* (*as_service)(unit&) = nullptr;
   /// Reads the `settings` of a unit's table.
   std::shared_ptr<const void> (*read_settings)(const codec::reader& table) = nullptr;
+  /// Throws to refuse what `read_settings` has given.
+  void (*validate)(const void* settings) = nullptr;
+  /// Of the defaults, if `settings` is null.
+  codec::outline (*outline_settings)(const void* settings) = nullptr;
   bool has_ready_hook = false;
   bool has_command = false;
 
@@ -25,19 +30,32 @@ struct unit_type {
                   "a unit derives from troupe::service<> or troupe::worker<>");
     static_assert(std::is_constructible_v<T, Args...>,
                   "the unit has no constructor for the arguments of add<>()");
-    static_assert(codec::described_struct<typename T::settings_type>,
-                  "describe the unit's settings with BOOST_DESCRIBE_STRUCT");
+    using settings_type = typename T::settings_type;
+    static_assert(codec::described_struct<settings_type> || codec::read_as_foreign<settings_type>,
+                  "describe the unit's settings with BOOST_DESCRIBE_STRUCT; for a toml::table, "
+                  "include <troupe/config/toml.hpp>");
+    static_assert(
+        requires(const settings_type& proposed) {
+          { T::validate(proposed) } -> std::same_as<void>;
+        }, "the validate hook is public and static: static void validate(const Settings&)");
     unit_type made;
     made.make = [args...] { return std::make_unique<T>(Args(args)...); };
     if constexpr (std::is_base_of_v<service_hooks, T>)
       made.as_service = [](unit& object) -> service_hooks* { return static_cast<T*>(&object); };
     made.read_settings = [](const codec::reader& table) -> std::shared_ptr<const void> {
-      auto settings = std::make_shared<typename T::settings_type>();
+      auto settings = std::make_shared<settings_type>();
       if (table.has("settings"))
         codec::decode(table["settings"], *settings);
-      else
+      else if constexpr (codec::described_struct<settings_type>)
         codec::decode_members(table["settings"], *settings);
       return settings;
+    };
+    made.validate = [](const void* settings) {
+      T::validate(*static_cast<const settings_type*>(settings));
+    };
+    made.outline_settings = [](const void* settings) {
+      return settings != nullptr ? codec::outline_of(*static_cast<const settings_type*>(settings))
+                                 : codec::outline_of(settings_type{});
     };
     made.has_ready_hook =
         !requires { requires std::is_same_v<decltype(&T::ready), decltype(&unit::ready)>; };

@@ -42,9 +42,13 @@ protected:
   troupe::env& env() const noexcept;
   const logger& log() const noexcept { return env().log(); }
 
-  const std::shared_ptr<const void>& erased_settings() const noexcept;
+  std::shared_ptr<const void> erased_settings() const;
 
 private:
+  friend instance;
+
+  virtual task<> take_settings(const void* fresh) = 0;
+
   instance& owner_;
 };
 
@@ -54,10 +58,23 @@ class worker : public unit {
 public:
   using settings_type = Settings;
 
+  /// Hide it with your own, and throw to refuse. It sees every value of the settings before they
+  /// are used, at `--check` too, so it is static and may run on any thread.
+  static void validate(const Settings& /*proposed*/) {}
+
+  /// Runs while the unit is ready, after its settings have changed; `settings()` gives the new ones
+  /// already. It never overlaps itself, and changes that come meanwhile make one further call.
+  virtual task<> reconfigure(const Settings& /*fresh*/) { co_return; }
+
 protected:
-  /// A snapshot, which stays valid for as long as it is held.
-  std::shared_ptr<const Settings> settings() const noexcept {
+  /// A snapshot, which stays valid for as long as it is held, whatever is reloaded meanwhile.
+  std::shared_ptr<const Settings> settings() const {
     return std::static_pointer_cast<const Settings>(erased_settings());
+  }
+
+private:
+  task<> take_settings(const void* fresh) final {
+    return reconfigure(*static_cast<const Settings*>(fresh));
   }
 };
 

@@ -14,6 +14,13 @@ namespace troupe::codec {
 template <class T>
 void decode(const reader& in, T& out);
 
+/// Specialized, with a static `read(const reader&, T&)`, for a type that cannot be given a member.
+template <class T>
+struct foreign {};
+
+template <class T>
+concept read_as_foreign = requires { &foreign<T>::read; };
+
 /// The names in a list of Describe's descriptors.
 template <template <class...> class List, class... Descriptors>
 constexpr auto names_in(List<Descriptors...> /*list*/) {
@@ -60,6 +67,8 @@ void decode(const reader& in, T& out) {
   };
   if constexpr (requires { out.read(in); }) {
     out.read(in);
+  } else if constexpr (read_as_foreign<T>) {
+    foreign<T>::read(in, out);
   } else if constexpr (std::is_same_v<T, bool>) {
     store(in.boolean());
   } else if constexpr (std::signed_integral<T>) {

@@ -57,6 +57,8 @@ public:
   std::size_t fault_count() const noexcept { return state_->faults.size(); }
   const std::filesystem::path& directory() const noexcept { return state_->directory; }
 
+  const boost::json::value& raw() const noexcept { return *value_; }
+
   bool is_null() const noexcept;
   bool is_text() const noexcept;
   bool is_table() const noexcept;

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -29,13 +30,31 @@ public:
   /// Overrides one value, as `--set` does: `set("log.level=debug")`.
   config& set(std::string assignment);
 
+  // -- for the runtime --------------------------------------------------------------------------
+
+  /// A copy that holds the file's bytes as they are now. Throws `config_error`.
+  config snapshot() const;
+  config with_bytes(std::string bytes) const;
+
+  /// Layers TOML over the rest, but under what `set` gives. Tables are merged.
+  config& overlay(std::string name, std::string toml);
+
+  /// Empty unless it is a file.
+  std::filesystem::path absolute_path() const;
+
+  friend bool operator==(const config&, const config&) = default;
+
 private:
   friend class document;
   enum class form : std::uint8_t { file, toml, json };
 
   form form_ = form::toml;
   std::filesystem::path path_;
-  std::string text_;
+  /// The working directory of when it was first read.
+  std::filesystem::path base_;
+  /// Empty until a file has been read.
+  std::optional<std::string> text_;
+  std::optional<std::pair<std::string, std::string>> overlay_;
   std::vector<std::string> assignments_;
 };
 

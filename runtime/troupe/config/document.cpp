@@ -1,16 +1,14 @@
 #include "troupe/config/document.hpp"
 
 #include "troupe/codec/json_parser.hpp"
+#include "troupe/config/files.hpp"
 #include "troupe/config/variables.hpp"
-#include "troupe/core/descriptor.hpp"
 #include "troupe/core/text.hpp"
 
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
 #include <fmt/format.h>
 #include <toml++/toml.h>
-
-#include <fcntl.h>
 
 #include <map>
 #include <ranges>
@@ -22,11 +20,6 @@ namespace {
 
 namespace bj = boost::json;
 using codec::key_path;
-
-config_error too_large(std::string_view name) {
-  return config_error{
-      fmt::format("{}: a config may have at most {}", name, format_byte_size({config::max_size}))};
-}
 
 config_error too_deep(std::string_view name, std::size_t line) {
   return config_error{
@@ -75,43 +68,75 @@ toml::table parse_toml(std::string_view text, std::string_view name) {
 
 class document::content {
 public:
-  explicit content(const config& source) {
+  /// The file, or the overlay.
+  struct layer {
+    std::string name;
+    toml::table table;
+  };
+
+  struct place {
+    const layer* in = nullptr;
+    const toml::node* node = nullptr;
+    /// How many steps of the path lead to `node`.
+    std::size_t depth = 0;
+  };
+
+  explicit content(const config& given) {
+    const auto source = given.snapshot();
     state.handwritten = true;
-    state.directory = (std::filesystem::current_path() / source.path_).parent_path();
-    if (source.form_ == config::form::json) {
-      read_json(source.text_);
-    } else {
-      const bool is_file = source.form_ == config::form::file;
-      name_ = is_file ? source.path_.string() : "config";
-      toml_ = parse_toml(is_file ? read_config_file(source.path_) : source.text_, name_);
-      key_path path;
-      values = convert(toml_, path, true);
-    }
+    state.directory = (source.base_ / source.path_).parent_path();
+    if (source.form_ == config::form::json)
+      read_json(source.text_.value());
+    else
+      add_layer(source.form_ == config::form::file ? source.path_.string() : "config",
+                source.text_.value());
+    if (source.overlay_)
+      add_layer(source.overlay_->first, source.overlay_->second);
     for (const auto& assignment : source.assignments_)
       assign(assignment);
   }
 
-  /// Such as "troupe.toml:14: ", for the nearest value on `path` that exists.
+  /// The nearest value on `path` that exists, in the topmost layer that has it.
+  place locate(const key_path& path) const {
+    place best;
+    for (const auto& each : layers) {
+      place found{&each, &each.table};
+      for (const auto& step : path) {
+        const toml::node_view<const toml::node> parent{found.node};
+        const auto* child = std::visit([&](const auto& key) { return parent[key].node(); }, step);
+        if (child == nullptr)
+          break;
+        found = {&each, child, found.depth + 1};
+      }
+      if (best.in == nullptr || (found.depth > 0 && found.depth >= best.depth))
+        best = found;
+    }
+    return best;
+  }
+
+  /// Such as "troupe.toml:14: ", with a number to sort by.
   std::pair<std::size_t, std::string> origin(const key_path& path) const {
     if (overridden(path))
       return {SIZE_MAX, "--set: "};
-    if (name_.empty())
+    const auto found = locate(path);
+    if (found.in == nullptr)
       return {};
-    const toml::node* node = &toml_;
-    for (const auto& step : path) {
-      const toml::node_view<const toml::node> parent{node};
-      const auto* child = std::visit([&](const auto& key) { return parent[key].node(); }, step);
-      if (child == nullptr)
-        break;
-      node = child;
-    }
-    const auto line = node->source().begin.line;
-    return {line, fmt::format("{}:{}: ", name_, line)};
+    const auto line = found.node->source().begin.line;
+    return {static_cast<std::size_t>(found.in - layers.data()) * config::max_size + line,
+            fmt::format("{}:{}: ", found.in->name, line)};
+  }
+
+  bool overridden(key_path path) const {
+    for (; !path.empty(); path.pop_back())
+      if (overrides_.contains(path))
+        return true;
+    return false;
   }
 
   /// Whether the variable in the value at `path` could not be expanded.
   bool unexpanded(const key_path& path) const { return unexpanded_.contains(path); }
 
+  std::vector<layer> layers;
   bj::value values = bj::object{};
   codec::reading state;
   /// Faults found while expanding, apart from those found while reading.
@@ -126,16 +151,31 @@ private:
     }
   }
 
-  bool overridden(key_path path) const {
-    for (; !path.empty(); path.pop_back())
-      if (overrides_.contains(path))
-        return true;
-    return false;
+  void add_layer(const std::string& name, std::string_view text) {
+    layers.push_back({name, parse_toml(text, name)});
+    key_path path;
+    const auto& added = layers.back().table;
+    // A variable does not matter in a value that is replaced.
+    std::erase_if(variable_faults, [&](const auto& fault) {
+      const auto found = locate(fault.path);
+      return found.in == &layers.back() && found.depth == fault.path.size() &&
+             unexpanded_.erase(fault.path) > 0;
+    });
+    merge(values, convert(added, path, true));
+  }
+
+  static void merge(bj::value& lower, bj::value&& upper) {
+    if (!lower.is_object() || !upper.is_object() || lower.get_object().empty()) {
+      lower = std::move(upper);
+      return;
+    }
+    for (auto& each : upper.get_object())
+      merge(lower.get_object()[each.key()], std::move(each.value()));
   }
 
   bj::value convert(const toml::node& node, key_path& path, bool expand) {
     if (path.size() > config::max_depth)
-      throw too_deep(name_, node.source().begin.line);
+      throw too_deep(layers.empty() ? "--set" : layers.back().name, node.source().begin.line);
     const auto convert_at = [&](key_path::value_type step, const toml::node& child) {
       path.push_back(std::move(step));
       auto converted = convert(child, path, expand);
@@ -222,8 +262,6 @@ private:
     std::erase_if(unexpanded_, [&](const auto& other) { return overridden(other); });
   }
 
-  std::string name_;
-  toml::table toml_;
   std::set<key_path> overrides_;
   std::set<key_path> unexpanded_;
 };
@@ -234,6 +272,43 @@ document::~document() = default;
 
 codec::reader document::root() const {
   return {content_->values, content_->state};
+}
+
+bool document::has_faults() const noexcept {
+  return !content_->state.faults.empty();
+}
+
+const bj::value* document::find(const key_path& path) const {
+  const bj::value* at = &content_->values;
+  for (const auto& step : path) {
+    if (const auto* key = std::get_if<std::string>(&step))
+      at = at->is_object() ? at->get_object().if_contains(*key) : nullptr;
+    else
+      at = at->is_array() ? at->get_array().if_contains(std::get<std::size_t>(step)) : nullptr;
+    if (at == nullptr)
+      break;
+  }
+  return at;
+}
+
+std::optional<std::string> document::source_of(const key_path& path) const {
+  if (find(path) == nullptr)
+    return std::nullopt;
+  const auto found = content_->locate(path);
+  if (found.in == nullptr || content_->overridden(path))
+    return "--set";
+  const bool is_variable =
+      found.node->value_or(std::string_view{}).find("${") != std::string_view::npos;
+  return fmt::format("{}:{}{}", found.in->name, found.node->source().begin.line,
+                     is_variable ? ", with a variable" : "");
+}
+
+std::vector<std::string> document::empty_parts() const {
+  std::vector<std::string> names;
+  for (const auto& each : content_->layers)
+    if (each.table.empty())
+      names.push_back(each.name);
+  return names;
 }
 
 std::string document::to_json() const {
@@ -261,20 +336,6 @@ void document::throw_faults(std::string_view table) const {
     lines.emplace(SIZE_MAX, "and perhaps more");
   }
   throw config_error{fmt::format("{}", fmt::join(lines | std::views::values, "\n"))};
-}
-
-std::string read_config_file(const std::filesystem::path& path) {
-  const descriptor file{::open(path.c_str(), O_RDONLY | O_CLOEXEC)};
-  std::string text;
-  for (char block[16384]; text.size() <= config::max_size;) {
-    const auto size = file ? ::read(file.get(), block, sizeof block) : -1;
-    if (size < 0)
-      throw config_error{fmt::format("cannot read {}: {}", path.string(), system_message(errno))};
-    if (size == 0)
-      return text;
-    text.append(block, static_cast<std::size_t>(size));
-  }
-  throw too_large(path.string());
 }
 
 } // namespace troupe

@@ -21,6 +21,17 @@ public:
   /// With `table`, only for those in that top-level table.
   void throw_faults(std::string_view table = {}) const;
 
+  bool has_faults() const noexcept;
+
+  /// The value at `path`; null if none is given.
+  const boost::json::value* find(const codec::key_path& path) const;
+
+  /// Such as "troupe.toml:14" or "--set", with the variables used there; empty if it is not given.
+  std::optional<std::string> source_of(const codec::key_path& path) const;
+
+  /// The names of the file and the overlay, as far as they have no key at all.
+  std::vector<std::string> empty_parts() const;
+
   /// All of it as JSON, with any secrets.
   std::string to_json() const;
 
@@ -28,8 +39,5 @@ private:
   class content;
   std::unique_ptr<content> content_;
 };
-
-/// The bytes of a file. Throws `config_error` if it cannot be read or exceeds `config::max_size`.
-std::string read_config_file(const std::filesystem::path& path);
 
 } // namespace troupe

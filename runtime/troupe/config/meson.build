@@ -1,5 +1,10 @@
 runtime_sources += files(
   'config.cpp',
   'document.cpp',
+  'file_watch.cpp',
+  'files.cpp',
+  'listing.cpp',
+  'schema.cpp',
+  'toml.cpp',
   'variables.cpp',
 )

@@ -8,6 +8,7 @@ runtime_sources += files(
   'loop.cpp',
   'offload.cpp',
   'request_context.cpp',
+  'run_here.cpp',
   'simulation.cpp',
   'task.cpp',
   'task_group.cpp',

@@ -1,20 +1,15 @@
 #include "troupe/http/endpoint.hpp"
 
 #include "troupe/codec/decode.hpp"
+#include "troupe/codec/outline.hpp"
 #include "troupe/core/error.hpp"
 
 namespace troupe::http {
 namespace {
 
-struct tls_table {
-  required<std::filesystem::path> certificate;
-  required<std::filesystem::path> key;
-};
-BOOST_DESCRIBE_STRUCT(tls_table, (), (certificate, key))
-
 struct endpoint_table {
   required<net::address> listen;
-  std::optional<tls_table> tls;
+  std::optional<tls_files> tls;
   http::limits limits;
 };
 BOOST_DESCRIBE_STRUCT(endpoint_table, (), (listen, tls, limits))
@@ -31,6 +26,7 @@ void endpoint::read(const codec::reader& in) {
   codec::decode(in, table);
   listen = *table.listen;
   limits = table.limits;
+  files = table.tls;
   codec::for_each_member(limits, [&]<class Limit>(std::string_view name, const Limit& limit) {
     if (limit == Limit{} && name != "max_body")
       in["limits"][name].fail("must be more than zero");
@@ -41,6 +37,12 @@ void endpoint::read(const codec::reader& in) {
   } catch (const error& failure) {
     in["tls"].fail(failure.message());
   }
+}
+
+codec::outline endpoint::outline() const {
+  auto made = codec::outline_of(endpoint_table{listen, files, limits});
+  made.shorthand = "listen";
+  return made;
 }
 
 } // namespace troupe::http

@@ -3,6 +3,7 @@
 #include "troupe/codec/json_parser.hpp"
 #include "troupe/codec/json_writer.hpp"
 #include "troupe/core/task.hpp"
+#include "troupe/net/address.hpp"
 
 #include <filesystem>
 #include <functional>
@@ -65,6 +66,9 @@ struct client_response {
 private:
   void decode(const troupe::json::decoder& read) const;
 };
+
+/// The server that `url` names. Throws `std::invalid_argument`, without repeating the URL.
+net::address server_of(const std::string& url);
 
 /// Percent-encodes `text` for a path segment or a query.
 std::string escape(std::string_view text);

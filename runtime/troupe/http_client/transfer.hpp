@@ -1,12 +1,8 @@
 #pragma once
 
 #include "troupe/http_client/transfer_pool.hpp"
-#include "troupe/net/address.hpp"
 
 namespace troupe::http {
-
-/// The server that `url` names. Throws `std::invalid_argument`, without repeating the URL.
-net::address server_of(const std::string& url);
 
 /// One request and its reply, in libcurl's terms.
 class transfer {

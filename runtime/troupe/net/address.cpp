@@ -1,5 +1,6 @@
 #include "troupe/net/address.hpp"
 
+#include "troupe/codec/outline.hpp"
 #include "troupe/codec/reader.hpp"
 #include "troupe/core/text.hpp"
 
@@ -64,6 +65,10 @@ void address::read(const codec::reader& in) {
   else
     in.fail(
         R"(must be a host and a port up to 65535, such as "127.0.0.1:8080", "[::1]:8080" or ":8080")");
+}
+
+codec::outline address::outline() const {
+  return codec::outline_of(text());
 }
 
 std::string address::text() const {

@@ -7,7 +7,8 @@
 
 namespace troupe::codec {
 class reader;
-}
+struct outline;
+} // namespace troupe::codec
 
 namespace troupe::net {
 
@@ -24,6 +25,7 @@ struct address {
   static address remote(int socket);
 
   void read(const codec::reader& in);
+  codec::outline outline() const;
   std::string text() const;
 
   /// Whether the host is `localhost` or a loopback number. Nothing is resolved.

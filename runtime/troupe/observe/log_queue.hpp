@@ -24,6 +24,8 @@ public:
   /// Without a format, it is text on a terminal and JSON elsewhere.
   void configure(log_level level, std::optional<log_format> format);
 
+  void set_level(log_level level) noexcept { level_ = level; }
+
   bool enabled(log_level level) const noexcept {
     return level >= level_.load(std::memory_order_relaxed);
   }

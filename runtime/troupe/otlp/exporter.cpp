@@ -3,7 +3,6 @@
 #include "troupe/core/backoff.hpp"
 #include "troupe/core/text.hpp"
 #include "troupe/http/header_rules.hpp"
-#include "troupe/http_client/transfer.hpp"
 #include "troupe/otlp/encoding.hpp"
 
 namespace troupe::otlp {

@@ -1,0 +1,5 @@
+actor_sources += files(
+  'changes.cpp',
+  'loader.cpp',
+  'reloader.cpp',
+)

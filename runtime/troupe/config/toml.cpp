@@ -1,0 +1,40 @@
+#include "troupe/config/toml.hpp"
+
+#include <boost/json/value.hpp>
+
+namespace troupe::codec {
+namespace {
+
+void convert(const reader& in, const unique_function<void(toml::node&&)>& add) {
+  const auto& value = in.raw();
+  if (value.is_object()) {
+    toml::table table;
+    foreign<toml::table>::read(in, table);
+    add(std::move(table));
+  } else if (value.is_array()) {
+    toml::array items;
+    in.each_item([&](const reader& item) {
+      convert(item, [&](toml::node&& made) { items.push_back(std::move(made)); });
+    });
+    add(std::move(items));
+  } else if (value.is_bool()) {
+    add(toml::value{value.get_bool()});
+  } else if (value.is_double()) {
+    add(toml::value{value.get_double()});
+  } else if (value.is_number()) {
+    add(toml::value{in.integer(INT64_MIN, INT64_MAX).value_or(0)});
+  } else {
+    add(toml::value{std::string{in.text().value_or("")}});
+  }
+}
+
+} // namespace
+
+void foreign<toml::table>::read(const reader& in, toml::table& out) {
+  out.clear();
+  in.each_entry([&](std::string_view key, const reader& entry) {
+    convert(entry, [&](toml::node&& made) { out.insert(key, std::move(made)); });
+  });
+}
+
+} // namespace troupe::codec
