@@ -86,6 +86,8 @@ TEST_CASE("an install or an uninstall on a loop that is stuck ends with an error
   CHECK(thrown_by([&] { stage.app.uninstall("w"); }) ==
         "w is still installed: it has not stopped in time: stuck on loop-0");
   CHECK(stage.elapsed() == 12s);
+  CHECK(stage.status("new").state == state::error);
+  CHECK_FALSE(stage.logged("w (stopping)").empty());
 }
 
 TEST_CASE("a unit with autostart = false starts only when it is installed") {

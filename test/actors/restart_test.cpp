@@ -159,6 +159,36 @@ TEST_CASE("a Block that throws restarts by itself, and then fails its unit") {
   CHECK(stage.status("w").error == "the Block w/b has used up its restarts: no luck");
 }
 
+TEST_CASE(
+    "while one instance restarts slowly, another takes the new connections, and none times out") {
+  stage stage;
+  stage.add("web", {.startup = [](env& env) -> task<> { co_return env.block("mule", stubborn); },
+                    .routes =
+                        [](env& env, http::router& http) {
+                          http.get("/", [&env] { return env.index(); });
+                          http.get("/fail", [&env] { env.fail("no luck"); });
+                        }});
+  stage.start("[services.web]\nhttp = ':0'\ninstances = 2");
+  raw_client kept_alive{stage, "web"};
+  kept_alive.get("/fail").take();
+  kept_alive.get("/");
+  CHECK(raw_client(stage, "web").get("/").take().ends_with("\n1"));
+  stage.advance(6s);
+  CHECK(kept_alive.take().ends_with("\n0"));
+}
+
+TEST_CASE("replacing the only unit that runs does not count as every unit having failed") {
+  stage stage;
+  stage.add("w")
+      .add("slow", {.startup = [](env& env) { return env.sleep(1h); }})
+      .start("[workers]\nw = {}\nslow = {}");
+  stage.app.uninstall("w");
+  stage.app.install("w");
+  stage.advance(1min);
+  CHECK(stage.status("slow").state == state::error);
+  CHECK(stage.status("w").state == state::ready);
+}
+
 TEST_CASE("a stop during a restart answers the requests that wait, and starts nothing") {
   stage stage;
   auto hooks = fails_after(1s);

@@ -216,3 +216,10 @@ class TestCase(unittest.TestCase):
 
     def folder(self):
         return pathlib.Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def reserve_port(self):
+        """A port that stays ours, and that a program which cannot take port 0 can bind too."""
+        holder = self.enterContext(socket.socket())
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        holder.bind(("127.0.0.1", 0))
+        return holder.getsockname()[1]

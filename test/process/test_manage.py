@@ -88,7 +88,8 @@ class Api(TestCase):
         for name, table, status, text in [
             ("drill", {}, 409, "installed already"), ("a", {"type": "dril"}, 400, 'did you mean "drill"'),
             ("a", {"type": "drill", "kind": "node"}, 400, "kind"), ("a", [], 400, "must be a table"),
-            ("a%2Fb", {"type": "drill"}, 400, "slash"), ("a", {"type": "drill", "settings": {"x": 1}}, 400, "settings.x"),
+            ("a%2Fb", {"type": "drill"}, 400, "slash"), ("%ff", {"type": "drill"}, 400, "UTF-8"),
+            ("a", {"type": "drill", "settings": {"x": 1}}, 400, "settings.x"),
             ("a", {"type": "drill", "settings": {"startup": "throw"}}, 500, "startup was told to throw"),
         ]:
             reply = self.put(drill, name, table)
@@ -109,13 +110,14 @@ class Api(TestCase):
     def test_events_give_the_history_then_all_that_follows_until_the_node_stops(self):
         drill = self.drill(NODE + WEB).wait_ready()
         stream, with_steps = self.subscribe(drill), self.subscribe(drill, "?steps=true")
-        resumed = self.subscribe(drill, headers={"Last-Event-ID": "3"})
+        first = next_event(self.subscribe(drill, headers={"Last-Event-ID": "3"}))
+        resumed = self.subscribe(drill, headers={"Last-Event-ID": first["id"]})
         self.assertEqual(stream.headers["Content-Type"], "text/event-stream")
         self.assertEqual(drill.stop(), 0)
         keys = ["time", "unit", "kind", "instance", "from", "to", "reason"]
         self.assertEqual([[event["data"][key] for key in keys[1:]] for event in iter(lambda: next_event(stream), {})],
                          [[record[key] for key in keys[1:]] for record in drill.events("transition")[:-1]])
-        self.assertEqual(next_event(resumed)["id"], "4")
+        self.assertEqual((first["data"]["to"], next_event(resumed)["data"]["to"]), ("pending", "ready"))
         self.assertIn("awaiting a closer", [event["data"].get("step") for event in iter(lambda: next_event(with_steps), {})])
 
     def test_slow_and_vanished_subscribers_cost_bounded_memory_and_delay_nobody(self):
@@ -179,7 +181,7 @@ root
         self.assertEqual(self.command("uninstall", "é #?")[0], 0)
         self.assertEqual(self.command("install", "x", "typ=drill")[0], 2)
         self.assertEqual(self.command("stop", "--set", "node.token=wrong")[0], 1)
-        self.assertEqual(self.command("stop"), (0, "shutting down\nstopped\n"))
+        self.assertEqual(self.command("stop"), (0, "stopped\n"))
         self.assertEqual((self.node.wait(), events.wait()), (0, 0))
         self.assertEqual([json.loads(line)["to"] for line in events.popen.stdout if b'"spare"' in line],
                          ["pending", "ready", "stopping", "stopped"])
@@ -196,8 +198,8 @@ class Run(TestCase):
         settings = {uses = ["db"], block = "polite", ticks = true}"""
 
     def test_it_runs_one_workers_command_alone(self):
-        drill = self.drill(self.CONFIG, "run", "job", "a b", "--set", "status", stdout=subprocess.PIPE)
-        self.assertEqual((drill.wait(), drill.popen.stdout.read()), (0, b"a b|--set|status\n"))
+        drill = self.drill(self.CONFIG, "run", "job", "a b", "--set", "[a,b]", stdout=subprocess.PIPE)
+        self.assertEqual((drill.wait(), drill.popen.stdout.read()), (0, b"a b|--set|[a,b]\n"))
         self.assertEqual(drill.story("job"), ["pending", "ready", "command", "stopping", "shutdown", "closer_b", "closer_a", "stopped"])
         self.assertEqual({record["unit"] for record in drill.events("transition")}, {"node", "job"})
         self.assertEqual(drill.events("listening"), [])

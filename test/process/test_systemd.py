@@ -34,20 +34,13 @@ class Notify(TestCase):
 
 
 class Activation(TestCase):
-    def reserve(self):
-        """A port that stays ours, and that systemd can bind too."""
-        holder = self.enterContext(socket.socket())
-        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        holder.bind(("127.0.0.1", 0))
-        return holder.getsockname()[1]
-
     def activate(self, config, ports, *options):
         drill = self.drill(config, prefix=["systemd-socket-activate", *(f"--listen=127.0.0.1:{port}" for port in ports), *options])
         eventually(lambda: len(drill.other_lines) >= len(ports), "systemd to listen")
         return drill
 
     def test_the_request_that_starts_the_process_is_answered(self):
-        web, node = self.reserve(), self.reserve()
+        web, node = self.reserve_port(), self.reserve_port()
         for config, options in [(f'node.listen = "127.0.0.1:{node}"\n[services.drill]\nhttp = ":{web}"', []),
                                 ("[services.drill]", ["--fdname=drill:node"])]:
             drill = self.activate(config, [web, node], *options)
@@ -60,7 +53,7 @@ class Activation(TestCase):
             self.assertEqual(drill.stop(), 0)
 
     def test_a_socket_that_fits_no_service_is_exit_2(self):
-        port = self.reserve()
+        port = self.reserve_port()
         drill = self.activate('[services.drill]\nhttp = "127.0.0.1:0"', [port])
         self.enterContext(socket.create_connection(("127.0.0.1", port)))
         self.assertEqual(drill.wait(), 2)

@@ -63,6 +63,13 @@ std::variant<command_line, int> command_line::parse(std::span<const char* const>
   } catch (const CLI::ParseError& failure) {
     return parser.exit(failure) == 0 ? 0 : static_cast<int>(exit_status::bad_usage);
   }
+  // CLI11 would take "[a,b]" for two arguments.
+  if (line.action == verb::run) {
+    const auto named =
+        std::find(std::find(words.begin() + 1, words.end(), std::string_view{"run"}) + 1,
+                  words.end(), line.unit);
+    line.arguments.assign(std::min(named + 1, words.end()), words.end());
+  }
   line.source = config::file(line.file);
   for (auto& each : assignments)
     line.source.set(std::move(each));

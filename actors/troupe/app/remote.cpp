@@ -2,11 +2,13 @@
 
 #include "troupe/app/status_text.hpp"
 #include "troupe/config/document.hpp"
+#include "troupe/core/condition.hpp"
 #include "troupe/core/run_here.hpp"
 #include "troupe/core/text.hpp"
 #include "troupe/http_client/client.hpp"
 #include "troupe/node/access.hpp"
 
+#include <boost/asio/experimental/awaitable_operators.hpp>
 #include <fmt/format.h>
 
 #include <unistd.h>
@@ -92,15 +94,33 @@ public:
     co_return 0;
   }
 
+  /// The stream of events ends with the node. It is opened first, since a connection made later
+  /// could have a service manager start the process again.
   task<int> stop(bool with_notice) {
-    co_await change("POST", with_notice ? "/v1/shutdown?notice=true" : "/v1/shutdown");
-    try {
-      for (;; co_await sleep(20ms))
-        co_await call("GET", "/healthz");
-    } catch (const error& failure) {
-      if (failure.kind() == error_kind::timeout)
-        throw;
-    }
+    using namespace boost::asio::experimental::awaitable_operators;
+    condition streaming;
+    const auto follow = [&]() -> task<> {
+      auto request = make("GET", "/v1/events", duration::max());
+      request.on_piece = [&](std::string_view) { streaming.notify(); };
+      (co_await client_.send(std::move(request))).checked();
+    };
+    const auto order = [&]() -> task<> {
+      co_await streaming.wait();
+      (co_await call("POST", with_notice ? "/v1/shutdown?notice=true" : "/v1/shutdown")).checked();
+      co_await sleep_until(never);
+    };
+    // Either may fail, and `||` would wait for the other to succeed.
+    std::exception_ptr failure;
+    const auto settled = [&](task<> work) -> task<> {
+      try {
+        co_await std::move(work);
+      } catch (const error&) {
+        failure = std::current_exception();
+      }
+    };
+    co_await (settled(order()) || settled(follow()));
+    if (failure)
+      std::rethrow_exception(failure);
     print("stopped");
     co_return 0;
   }

@@ -61,9 +61,7 @@ bool offer(plan& layout, const std::shared_ptr<const descriptor>& socket, std::s
   if (taker == layout.units.end())
     return false;
   auto changed = std::make_shared<unit_spec>(**taker);
-  auto& http = changed->http ? *changed->http : changed->http.emplace();
-  http.listen = bound;
-  http.inherited = socket;
+  changed->adopt(socket);
   *taker = std::move(changed);
   return true;
 }

@@ -24,7 +24,7 @@ struct app_context {
   troupe::readiness readiness;
   status_board board;
   troupe::directory directory;
-  troupe::history history;
+  troupe::history history{host->wall()};
   metric_registry metrics;
   /// Null unless traces are exported. It is set before any unit starts.
   std::shared_ptr<troupe::tracer> tracer;

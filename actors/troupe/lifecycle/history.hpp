@@ -17,13 +17,19 @@ struct stop_step {
 };
 BOOST_DESCRIBE_STRUCT(stop_step, (), (time, unit, instance, step))
 
-/// The latest events, numbered from 1. Readers keep only a number, so one that is slow costs no
+/// The latest events, numbered in order. Readers keep only a number, so one that is slow costs no
 /// memory. The monitor writes it, and it belongs to the control loop.
 class history {
 public:
   using event = std::variant<transition, stop_step>;
 
   static constexpr std::size_t capacity = 10'000;
+
+  /// Numbers begin at the time in microseconds, so those of an earlier process are all lower.
+  explicit history(wall_time now)
+      : origin_(1 +
+                static_cast<std::uint64_t>(now.time_since_epoch() / std::chrono::microseconds{1})) {
+  }
 
   void add(event happened) {
     if (const auto* move = std::get_if<transition>(&happened))
@@ -36,6 +42,9 @@ public:
     changed.notify();
   }
 
+  bool has_given_out(std::uint64_t number) const noexcept {
+    return number >= origin_ && number < end();
+  }
   std::uint64_t first() const noexcept { return first_; }
   std::uint64_t end() const noexcept { return first_ + events_.size(); }
   const event& operator[](std::uint64_t number) const { return events_.at(number - first_); }
@@ -47,7 +56,8 @@ public:
 
 private:
   std::deque<event> events_;
-  std::uint64_t first_ = 1;
+  std::uint64_t origin_;
+  std::uint64_t first_ = origin_;
   bool is_ending_ = false;
 };
 

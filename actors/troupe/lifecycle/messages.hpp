@@ -20,6 +20,7 @@ struct prepare {};
 /// Run `startup`, or fail with `refusal` without running it.
 struct begin {
   std::optional<error> refusal;
+  time_point deadline = never;
 };
 
 /// New settings, for this instance and those that follow it.

@@ -21,6 +21,21 @@ bool status_board::is_listed(const std::string& unit) const {
   return units_.contains(unit);
 }
 
+void status_board::show_failed(const std::string& unit, std::size_t instance, std::string cause) {
+  const std::lock_guard lock{mutex_};
+  auto& stuck = units_.at(unit).instances.at(instance).own;
+  stuck.error = std::move(cause);
+  stuck.is_overdue = true;
+}
+
+std::map<std::string, std::size_t> status_board::block_restarts() const {
+  const std::lock_guard lock{mutex_};
+  std::map<std::string, std::size_t> all;
+  for (const auto& [name, unit] : units_)
+    all.insert(unit.block_restarts.begin(), unit.block_restarts.end());
+  return all;
+}
+
 void status_board::set_config_problem(std::optional<std::string> problem) {
   const std::lock_guard lock{mutex_};
   config_problem_ = std::move(problem);
@@ -35,6 +50,9 @@ void status_board::apply(const transition& what) {
   const bool is_block = what.kind == unit_kind::block;
   auto& changed = is_block ? rows.blocks[what.unit] : rows.own;
   changed.actual = what.to;
+  changed.is_overdue = false;
+  if (is_block && what.to == state::pending)
+    owner->second.block_restarts[what.unit] += changed.starts > 0 ? 1 : 0;
   if (what.to == state::pending)
     ++changed.starts;
   else if (what.to == state::ready)
@@ -51,8 +69,8 @@ void status_board::apply(const transition& what) {
 std::vector<transition> status_board::moves_to_stop(const std::string& unit,
                                                     std::size_t instance) const {
   const std::lock_guard lock{mutex_};
-  const auto& [kind, instances, unused] = units_.at(unit);
-  const auto& rows = instances.at(instance);
+  const auto kind = units_.at(unit).kind;
+  const auto& rows = units_.at(unit).instances.at(instance);
   std::vector<transition> moves;
   const auto add = [&](const std::string& name, unit_kind its_kind, state from, state to) {
     if (from < to)
@@ -73,7 +91,8 @@ std::vector<unit_status> status_board::units() const {
   std::vector<unit_status> listed;
   const auto add = [&](const std::string& name, unit_kind kind, std::size_t instance,
                        const row& from) {
-    const auto shown = from.error && from.actual > state::error ? state::error : from.actual;
+    const auto shown =
+        from.error && (from.actual > state::error || from.is_overdue) ? state::error : from.actual;
     listed.push_back({name, kind, instance, shown, std::max<std::size_t>(from.starts, 1) - 1,
                       from.error || kind != unit_kind::node ? from.error : config_problem_});
   };

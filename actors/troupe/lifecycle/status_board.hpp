@@ -31,6 +31,12 @@ public:
   bool is_listed(const std::string& unit) const;
   void apply(const transition& what);
 
+  /// For an instance that is stuck, and so cannot say that it has failed.
+  void show_failed(const std::string& unit, std::size_t instance, std::string cause);
+
+  /// For each Block that has ever run. Unlike its rows, this outlives the restarts of its unit.
+  std::map<std::string, std::size_t> block_restarts() const;
+
   /// Why the latest config is not in use. It shows as the node's error.
   void set_config_problem(std::optional<std::string> problem);
 
@@ -50,6 +56,7 @@ private:
     state actual = state::init;
     std::size_t starts = 0;
     std::optional<std::string> error;
+    bool is_overdue = false;
   };
 
   struct instance_rows {
@@ -61,6 +68,7 @@ private:
     unit_kind kind;
     std::vector<instance_rows> instances;
     std::vector<vitals_ptr> vitals;
+    std::map<std::string, std::size_t> block_restarts = {};
   };
 
   struct component_row {

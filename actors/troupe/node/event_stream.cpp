@@ -24,9 +24,8 @@ task<> event_stream::serve(http::request& req) {
   const std::unique_ptr<std::size_t, decltype(leave)> on_exit{&subscribers_};
 
   const bool with_steps = req.query<bool>("steps").value_or(false);
-  // A number that has not been given out is from an earlier process.
   const auto seen = parse_number<std::uint64_t>(req.header("Last-Event-ID").value_or(""));
-  auto next = seen && *seen < events_.end() ? *seen + 1 : events_.first();
+  auto next = seen && events_.has_given_out(*seen) ? *seen + 1 : events_.first();
   req.reply().header("Cache-Control", "no-store");
   const auto body = req.stream("text/event-stream");
   for (;;) {

@@ -11,7 +11,8 @@ void write_single(metric_writer& out, std::string_view name, metric_kind kind,
   out.family(name, kind, help).sample(static_cast<double>(value));
 }
 
-void write_states(metric_writer& out, const std::vector<unit_status>& rows) {
+void write_states(metric_writer& out, const status_board& board) {
+  const auto rows = board.units();
   struct totals {
     std::map<state, double> instances;
     double restarts = 0;
@@ -32,7 +33,11 @@ void write_states(metric_writer& out, const std::vector<unit_status>& rows) {
   out.family("troupe_unit_restarts_total", metric_kind::counter,
              "Starts of a unit or a Block after its first.");
   for (const auto& [key, unit] : units)
-    out.sample(unit.restarts, {{"unit", key.first}, {"kind", key.second}});
+    if (key.second != name_of(unit_kind::block))
+      out.sample(unit.restarts, {{"unit", key.first}, {"kind", key.second}});
+  for (const auto& [name, restarts] : board.block_restarts())
+    out.sample(static_cast<double>(restarts),
+               {{"unit", name}, {"kind", name_of(unit_kind::block)}});
 }
 
 void write_vitals(metric_writer& out, const status_board::vitals_list& units) {
@@ -75,7 +80,7 @@ std::string expose_metrics(const app_context& app) {
   using enum metric_kind;
   metric_writer out;
   write_single(out, "troupe_ready", gauge, "1 if /readyz is 200.", !app.readiness.unready());
-  write_states(out, app.board.units());
+  write_states(out, app.board);
   write_vitals(out, app.board.all_vitals());
   write_components(out, app.board.components());
   write_single(out, "troupe_faults_total", counter, "Exceptions outside any unit, as in observers.",

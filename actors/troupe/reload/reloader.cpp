@@ -35,16 +35,19 @@ reloader::reloader(std::shared_ptr<app_context> app, loaded_config initial, appl
   const auto report = [log = app_->log](std::string_view what, const std::exception_ptr& failure) {
     log.fault(what, failure);
   };
-  following_ =
-      new fiber{std::make_shared<scope>(loop::here(), "the app", report), "following the config"};
+  scope_ = std::make_shared<scope>(loop::here(), "the app", report);
+  following_ = new fiber{scope_, "following the config"};
   following_->start([this] { return follow_remote(); }, [](const std::exception_ptr&) {});
 }
 
 reloader::~reloader() {
   for (const auto& done : waiting_)
     done(unavailable("the app has stopped"));
-  if (following_)
-    following_->cancel();
+  if (!following_)
+    return;
+  // The task is unwound, not resumed.
+  scope_->close();
+  following_->cancel();
 }
 
 void reloader::watch_file() {
@@ -104,7 +107,6 @@ void reloader::on_file(result<config> read) {
 }
 
 task<> reloader::follow_remote() {
-  // This object may be gone once a wait has been cancelled, so nothing here catches that.
   const auto session = initial_.remote->open();
   for (backoff delays;;) {
     bool failed = false;

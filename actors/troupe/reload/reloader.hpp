@@ -53,6 +53,7 @@ private:
   std::vector<std::string> needs_restart_;
   std::vector<completion> waiting_;
   std::unique_ptr<file_watch> watch_;
+  std::shared_ptr<scope> scope_;
   fiber_ptr following_;
 };
 

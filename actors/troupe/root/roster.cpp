@@ -10,6 +10,15 @@ error cannot_start(const supervisor& unit, const error& cause) {
           fmt::format("{} cannot start: {}", unit.spec().name, cause.message())};
 }
 
+/// A socket from the service manager belongs to a name, whichever unit has that.
+unit_spec_ptr with_socket_of(const unit_spec& configured, unit_spec_ptr spec) {
+  if (!configured.http || !configured.http->inherited || spec->kind != unit_kind::service)
+    return spec;
+  auto changed = std::make_shared<unit_spec>(*spec);
+  changed->adopt(configured.http->inherited);
+  return changed;
+}
+
 } // namespace
 
 roster::roster(pinned_actor& root, std::shared_ptr<app_context> app,
@@ -111,13 +120,14 @@ void roster::apply_start_rules(supervisor& changed) {
   if (unsettled_.erase(spec.name) > 0 && unsettled_.empty())
     finish_start(first_failure_ ? result<>{*first_failure_} : result<>{});
 
+  has_started_ |= !failure;
   if (failure && (spec.restart != restart_policy::always || changed.is_lost()))
     failed_starts_.insert(spec.name);
   else
     failed_starts_.erase(spec.name);
   if (failure && plan_->runtime.fail_fast)
     escalate(spec.name + " has failed to start, and runtime.fail_fast is set");
-  else if (failure && failed_starts_.size() == essential_)
+  else if (failure && !has_started_ && failed_starts_.size() == essential_)
     escalate(essential_ == 1 ? spec.name + " has failed to start"
                              : "every unit has failed to start");
 }
@@ -151,8 +161,8 @@ void roster::escalate(std::string reason) {
 // -- installing ---------------------------------------------------------------------------------
 
 void roster::install(const std::string& name, unit_spec_ptr spec, completion done) {
-  if (const auto configured = configured_.find(name); !spec && configured != configured_.end())
-    spec = configured->second;
+  if (const auto configured = configured_.find(name); configured != configured_.end())
+    spec = spec ? with_socket_of(*configured->second, std::move(spec)) : configured->second;
   const auto verdict = spec
                            ? check_install(*spec)
                            : not_found(fmt::format("the config has no unit named {}", quote(name)));
@@ -164,6 +174,7 @@ void roster::install(const std::string& name, unit_spec_ptr spec, completion don
     remove(name);
   auto& added = add(std::move(spec), false);
   added.installed = std::move(done);
+  on_awaiting();
   if (launched_)
     added.unit->start();
 }
@@ -213,6 +224,7 @@ void roster::uninstall(const std::string& name, completion done) {
     done({});
   } else {
     const auto now = root_.home().now();
+    on_awaiting();
     leaving.is_leaving = true;
     leaving.uninstalled.push_back(std::move(done));
     leaving.unit->retire({"uninstalled", now, after(now, plan_->shutdown.timeout)});
@@ -228,7 +240,6 @@ void roster::remove(const std::string& name) {
   app_->metrics.drop_unit(leaving.key());
   if (!unit.is_configured() || unit.spec().optional)
     return;
-  --essential_;
   failed_starts_.erase(leaving.key());
   if (unsettled_.erase(leaving.key()) > 0 && unsettled_.empty())
     finish_start(first_failure_ ? result<>{*first_failure_} : result<>{});

@@ -29,6 +29,9 @@ public:
 
   void install(const std::string& name, unit_spec_ptr spec, completion done) override;
   void uninstall(const std::string& name, completion done) override;
+  /// Called when an install or an uninstall has begun.
+  callback on_awaiting;
+
   void stop(std::string reason, notice warning) override { on_stop_(std::move(reason), warning); }
 
   /// Takes from `fresh` the settings of the config's units, and nothing else. Returns the names of
@@ -105,6 +108,7 @@ private:
   std::size_t essential_ = 0;
   std::set<std::string> unsettled_;
   std::set<std::string> failed_starts_;
+  bool has_started_ = false;
   std::optional<error> first_failure_;
   completion started_;
 

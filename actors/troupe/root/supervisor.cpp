@@ -62,9 +62,9 @@ void supervisor::admit() {
       return false;
     if (!std::exchange(each->awaits_needs, false))
       return true;
-    root_.send<urgent>(each->actor, *order);
-    each->alarm.set(
-        after(after(root_.home().now(), spec().start_timeout), spec().ready_timeout + leeway));
+    const auto deadline = after(root_.home().now(), spec().start_timeout);
+    root_.send<urgent>(each->actor, msg::begin{order->refusal, deadline});
+    each->alarm.set(after(after(deadline, spec().ready_timeout), leeway));
     return true;
   });
 }
@@ -113,12 +113,14 @@ void supervisor::on_alarm(slot& due) {
     admit();
     return;
   }
+  // One that has not even begun is not to blame, and may be tried again.
+  const auto& kind = due.now == state::init && !due.retired ? unreachable : timed_out;
   const auto cause =
-      timed_out(fmt::format("it has not {} in time: stuck on {}",
-                            due.retired ? "stopped" : "started", watchdog::describe(due.home)));
+      kind(fmt::format("it has not {} in time: stuck on {}", due.retired ? "stopped" : "started",
+                       watchdog::describe(due.home)));
   root_.log().about(spec().name, due.index).error({{"event", "overrun"}}, "{}", cause.message());
   if (!due.retired && !due.has_been_ready) {
-    doomed_ = true;
+    place_.app->board.show_failed(spec().name, due.index, cause.message());
     on_error(due, cause);
   }
   events_.on_overdue(*this, cause);
@@ -185,7 +187,7 @@ void supervisor::give_up_all() {
   last_call_.cancel();
   for (auto& each : slots_)
     if (!each.retired)
-      give_up(each, "another instance has failed to start");
+      give_up(each, "the unit has failed to start");
 }
 
 void supervisor::give_up(slot& failed, std::string reason) {

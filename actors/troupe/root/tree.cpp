@@ -27,7 +27,9 @@ std::string awaited_step(const supervisor& unit, const supervisor::slot& slot, b
     return "running startup";
   if (leaving)
     return "serving the units that need it";
-  return slot.awaits_needs && !slot.settled ? "waiting for " + brief(unit.spec().needs) : "";
+  return slot.awaits_needs && (!slot.settled || slot.has_been_ready)
+             ? "waiting for " + brief(unit.spec().needs)
+             : "";
 }
 
 } // namespace
@@ -39,6 +41,7 @@ tree::tree(pinned_actor& root, std::shared_ptr<app_context> app, caf::actor moni
       watchdog(this->app, [this](const loop& stuck) { return names_on(units, stuck, false); }),
       monitor(std::move(monitor)), progress_(root.home(), [this] { report_progress(); }) {
   root.monitor(this->monitor);
+  units.on_awaiting = [this] { watch_progress(); };
 }
 
 void tree::start(completion done) {

@@ -7,7 +7,7 @@ namespace {
 
 constexpr metric_definition lag{
     metric_kind::histogram, "troupe_loop_lag_seconds",
-    "How long work that is posted to a loop waits, sampled five times a second.", latency_buckets};
+    "How long work that is posted to a loop waits, sampled ten times a second.", latency_buckets};
 
 } // namespace
 
@@ -49,10 +49,11 @@ void watchdog::check(const std::shared_ptr<pulse>& each, time_point now) {
         kept->answered = answered;
       }
     });
-  } else if (now - each->sent >= patience && !std::exchange(each->reported, true)) {
+  } else if (now - each->sent >= patience - period && !std::exchange(each->reported, true)) {
+    // It has been up to one period longer than the ping has waited.
     const auto running = watched.running();
     app_->log.about(running.owner != nullptr ? running.owner : "")
-        .warn({{"event", "blocked"}}, "blocked for over {}: {}", format_duration(patience),
+        .warn({{"event", "blocked"}}, "blocked for {}: {}", format_duration(patience),
               describe(watched));
     if (const auto units = affected_(watched); !units.empty())
       app_->readiness.set(

@@ -82,15 +82,15 @@ void instance::listen() {
              place.spec->http->tls ? "https" : "http", bound->text());
 }
 
-void instance::begin(const std::optional<error>& refusal) {
+void instance::begin(const msg::begin& order) {
   if (stopping_)
     return;
-  if (refusal) {
-    fail(*refusal);
+  if (order.refusal || scope_->home().now() >= order.deadline) {
+    fail(order.refusal.value_or(unreachable("its loop was blocked for all of its start_timeout")));
     return;
   }
   seat_->life.move_to(state::pending);
-  start_deadline_ = after(scope_->home().now(), seat_->spec->start_timeout);
+  start_deadline_ = order.deadline;
   start_timer_.set(start_deadline_);
   hooks_.spawn(
       "startup", [this] { return object_->startup(env_); },

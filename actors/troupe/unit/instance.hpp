@@ -22,7 +22,7 @@ public:
 
   /// Makes the object, has it register its handlers, and binds the port.
   void prepare();
-  void begin(const std::optional<error>& refusal);
+  void begin(const msg::begin& order);
 
   /// Stops within the seat's budget, which may have shrunk since the last call.
   void retire(std::string reason);

@@ -45,7 +45,12 @@ task<> instance::end_blocks() {
   if (hooks_.empty() && blocks_.empty())
     co_return;
   seat_->life.step("cancelling " + (blocks_.empty() ? hooks_.describe() : blocks_.describe()));
-  blocks_.retire(stop_reason_, std::max(budget.at(mark::blocks), budget.grace()));
+  auto limit = std::max(budget.at(mark::blocks), budget.grace());
+  // Requests wait for the next instance, and a stubborn Block must not use up their time.
+  if (seat_->server && !seat_->retiring)
+    limit = std::min(
+        limit, after(scope_->home().now(), seat_->spec->http.value().limits.request_timeout / 2));
+  blocks_.retire(stop_reason_, limit);
   hooks_.cancel();
   if (!co_await budget.until([this] { return hooks_.empty(); }, mark::blocks))
     co_await await(hooks_, mark::blocks);

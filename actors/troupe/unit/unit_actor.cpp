@@ -37,7 +37,7 @@ private:
         [this](const msg::prepare&) { prepare(); },
         [this](const msg::begin& order) {
           if (instance_)
-            instance_->begin(order.refusal);
+            instance_->begin(order);
         },
         [this](const msg::resettle& order) {
           seat_->settings = order.settings;

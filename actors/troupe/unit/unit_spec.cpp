@@ -72,6 +72,10 @@ const char* fault_in_name(std::string_view name) {
     return "needs a name of 1 to 128 bytes";
   if (std::ranges::any_of(name, forbidden) || trim(name) != name)
     return "has a name with a slash, a control character or a space at either end";
+  // Writing JSON replaces what is not UTF-8.
+  if (std::ranges::any_of(name, [](char c) { return static_cast<unsigned char>(c) >= 0x80; }) &&
+      json::decode<std::string>(json::encode(name)) != name)
+    return "has a name that is not UTF-8";
   return nullptr;
 }
 
@@ -106,12 +110,20 @@ unit_spec unit_spec::read(std::string_view name, std::optional<unit_kind> kind,
   return spec;
 }
 
+void unit_spec::adopt(std::shared_ptr<const descriptor> socket) {
+  auto& endpoint = http ? *http : http.emplace();
+  endpoint.listen = net::address::local(socket->get());
+  endpoint.inherited = std::move(socket);
+}
+
 bool unit_spec::has_settings_of(const unit_spec& other) const {
   return given_settings && other.given_settings ? *given_settings == *other.given_settings
                                                 : given_settings == other.given_settings;
 }
 
 unit_spec_ptr read_unit(std::string_view name, const config& source, const unit_type_map& types) {
+  if (const auto* fault = fault_in_name(name))
+    throw config_error{fmt::format("the unit {} {}", quote(name), fault)};
   const document parsed{source};
   auto spec =
       std::make_shared<unit_spec>(unit_spec::read(name, std::nullopt, parsed.root(), types));

@@ -42,6 +42,9 @@ struct unit_spec : unit_options {
   /// Set if it is to run its command with these arguments, and no Blocks or timers.
   std::optional<std::vector<std::string>> command;
 
+  /// Has it serve HTTP on a socket that is listening already.
+  void adopt(std::shared_ptr<const descriptor> socket);
+
   bool has_settings_of(const unit_spec& other) const;
 
   /// Records any faults in `in`. Without `kind`, the table may name one; if it does not, a type

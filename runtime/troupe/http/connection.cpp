@@ -236,6 +236,8 @@ void connection::dispatch() {
   const auto* matched = routes != nullptr ? routes->match(req) : nullptr;
   if (routes != nullptr)
     server_.observer_.route_to(exchange_->seen, matched, req, req.context_);
+  else
+    server_.observer_.route_to_nobody(exchange_->seen);
   const auto is_full = [&] {
     const auto running = routes != nullptr ? server_.handlers_->size() : 0;
     return phase_ != phase::waiting &&

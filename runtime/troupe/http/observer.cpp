@@ -36,6 +36,7 @@ void observer::begin(observation& seen, time_point now) {
 
 void observer::route_to(observation& seen, const route* matched, const request& req,
                         request_context& context) {
+  seen.meter = nullptr;
   if (matched != nullptr) {
     if (matched->meter == nullptr)
       matched->meter = &meter_for(matched->method, matched->label + matched->method.size() + 1);
@@ -46,6 +47,7 @@ void observer::route_to(observation& seen, const route* matched, const request& 
     return;
   context.trace.source = outputs_.spans;
   seen.trace = span{context.trace, matched != nullptr ? matched->label : "HTTP", span_kind::server};
+  seen.trace.backdate(seen.began);
   context.trace = seen.trace.context();
   seen.trace.set("http.request.method", req.method().substr(0, 16))
       .set("troupe.request_id", req.id());
@@ -55,6 +57,10 @@ void observer::route_to(observation& seen, const route* matched, const request& 
 
 void observer::route_to_probe(observation& seen, std::string_view path) {
   seen.meter = &meter_for("GET", path);
+}
+
+void observer::route_to_nobody(observation& seen) {
+  seen.meter = &meter_for("", "not_ready");
 }
 
 void observer::end(observation& seen, int status, time_point now) {

@@ -46,6 +46,8 @@ public:
   void route_to(observation& seen, const route* matched, const request& req,
                 request_context& context);
   void route_to_probe(observation& seen, std::string_view path);
+  /// For a request that has come while the service is not ready.
+  void route_to_nobody(observation& seen);
 
   void end(observation& seen, int status, time_point now);
 

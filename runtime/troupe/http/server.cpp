@@ -72,10 +72,8 @@ void server::remove(connection& ended) {
 }
 
 void server::publish_load() {
-  // New connections are better off with an instance that is serving.
-  constexpr std::size_t handicap = 1'000'000;
   telemetry_.connections.store(connections_.size(), std::memory_order_relaxed);
-  acceptor_.set_load(connections_.size() + (router_ == nullptr ? handicap : 0));
+  acceptor_.set_load(connections_.size(), router_ != nullptr);
 }
 
 std::unique_ptr<exchange> server::lend_exchange() {

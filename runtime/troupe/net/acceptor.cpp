@@ -53,8 +53,13 @@ private:
     for (int taken = 0; taken < accepts_per_turn; ++taken) {
       auto& chosen = *std::ranges::min(members, std::less{},
                                        [](const acceptor* each) { return each->load_.load(); });
-      if (const auto lightest = source_.lightest();
-          !overdue && chosen.load_ > lightest + lightest / 16) {
+      const auto lightest = source_.lightest();
+      if (chosen.load_ >= acceptor::not_serving && lightest < acceptor::not_serving) {
+        watch_.want({});
+        resume_.set(now + longest_yield);
+        return;
+      }
+      if (!overdue && chosen.load_ > lightest + lightest % acceptor::not_serving / 16) {
         // The socket stays readable, so the loop comes back here on its next turn.
         if (taken == 0) {
           yielding_since_ = std::min(yielding_since_, now);

@@ -15,7 +15,10 @@ public:
            unique_function<void(descriptor)> on_connection);
   ~acceptor();
 
-  void set_load(std::size_t load) noexcept { load_.store(load, std::memory_order_relaxed); }
+  /// One that is not `serving` gets connections only while no other is serving either.
+  void set_load(std::size_t load, bool serving) noexcept {
+    load_.store(load + (serving ? 0 : not_serving), std::memory_order_relaxed);
+  }
 
   /// Accepts no more. The last acceptor first takes the connections that are waiting, which closing
   /// the socket would reset.
@@ -23,6 +26,7 @@ public:
 
 private:
   friend accept_watch;
+  static constexpr std::size_t not_serving = std::size_t{1} << 30;
 
   descriptor leave();
 

@@ -43,6 +43,11 @@ void span::enter() {
   outer_ = std::make_unique<trace_context>(std::exchange(running->trace, context_));
 }
 
+void span::backdate(time_point began) noexcept {
+  if (record_)
+    record_->start -= std::exchange(began_, began) - began;
+}
+
 span& span::fail(std::string_view message) {
   if (record_)
     record_->failure = message;

@@ -47,6 +47,9 @@ public:
   /// Makes it the parent of the spans that the running task begins from now until it ends.
   void enter();
 
+  /// Has it begin at an earlier moment.
+  void backdate(time_point began) noexcept;
+
   bool is_recorded() const noexcept { return record_ != nullptr; }
 
   /// What a callee is to be told.
