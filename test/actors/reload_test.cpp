@@ -98,7 +98,8 @@ TEST_CASE("if one unit refuses its settings none gets any, and the status says w
   CHECK_HAS(stage.status("node").error.value(), "keeping the old settings: the config has lost");
   CHECK_FALSE(stage.app.unready());
   stage.app.uninstall("b");
-  CHECK(stage.reload("workers.a = {type = 'tuned', settings.level = 2}") == "nothing");
+  stage.advance(1s);
+  CHECK(stage.steps == words{"a went from 0 to 2"});
   CHECK_FALSE(stage.status("node").error);
   CHECK_HAS(thrown_by([&] { stage.app.check(config::text(stage.toml("level = 11", ""))); }),
             "the level goes to 10");

@@ -67,7 +67,8 @@ class Nacos(TestCase):
         nacos.publish(layer("good"))
         drill = self.drill(self.config(nacos)).wait_ready()
         for content, cause in [("\n" + layer("x").replace("label", "labl"), "nacos:app.toml:2: services.drill.settings.labl"),
-                               ("", "nacos:app.toml is empty"), (None, "has no config app.toml")]:
+                               ("", "nacos:app.toml is empty"), ('nacos.group = "x"', "belongs in the file"),
+                               (None, "has no config app.toml")]:
             nacos.publish(content)
             self.await_problem(drill, cause)
             calls = len(nacos.calls)
@@ -100,7 +101,9 @@ class Nacos(TestCase):
         copy = folder / ".nacos++DEFAULT_GROUP+app.toml"
         self.assertEqual((copy.read_text(), copy.stat().st_mode & 0o777), (layer("good"), 0o600))
         self.assertEqual(self.drill(None, "--check", folder=folder).wait(), 2)
-        self.assertEqual(self.drill(None, folder=folder).get("/label").text, "good")
+        for content in ["oops", "# nothing"]:
+            nacos.publish(content)
+            self.assertEqual(self.drill(None, folder=folder).get("/label").text, "good")
 
         nacos = self.enterContext(NacosDouble())
         nacos.set_down(True)
@@ -120,6 +123,13 @@ class Nacos(TestCase):
             drill = self.drill(self.config(self.enterContext(nacos), more))
             self.assertEqual(drill.wait(), 1)
             self.assertIn(cause, drill.dump())
+
+    def test_while_it_is_down_check_still_gives_the_files_own_faults(self):
+        nacos = self.enterContext(NacosDouble())
+        nacos.set_down(True)
+        drill = self.drill(self.config(nacos, "[components.db]\noptinal = true"), "--check")
+        self.assertEqual((drill.wait(), len(drill.other_lines)), (2, 2), drill.dump())
+        self.assertRegex(drill.dump(), r"(?s)optinal is not a known key.*was not checked: cannot get nacos:app.toml")
 
     def test_print_config_names_it_as_an_origin_and_a_program_without_it_says_what_to_add(self):
         nacos = self.enterContext(NacosDouble())

@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import json
+import os
 import random
 import shutil
 import signal
@@ -131,12 +132,16 @@ class Watching(TestCase):
         self.assertEqual((self.problem(), self.node.stop()), (None, 0))
 
     def test_a_file_is_not_read_while_its_writer_has_it_open(self):
-        for prepare in [lambda: None, self.editor.path.unlink]:
+        def touch():
+            open(self.editor.path, "a").close()
+
+        for prepare, disturb in [(touch, touch), (self.editor.path.unlink, lambda: self.node.send(signal.SIGHUP))]:
             before = self.node.get("/label").text
             prepare()
             with open(self.editor.path, "w") as file:
                 file.write(config("").rpartition("label")[0])  # Right as it is, but with no label.
                 file.flush()
+                disturb()
                 time.sleep(0.5)
                 self.assertEqual(self.node.get("/label").text, before)
                 file.write(f'label = "{before}+"')
@@ -153,6 +158,21 @@ class Watching(TestCase):
             self.assertEqual((self.node.get("/label").text, self.node.get("/readyz").status), ("first", 200))
         self.editor.path.write_text(config("first"))
         eventually(lambda: self.problem() is None)
+
+    def test_a_change_that_no_close_follows_and_a_pipe_hold_nothing_up(self):
+        self.editor.in_place(config("cut") + "oops")
+        os.truncate(self.editor.path, len(config("cut")))
+        self.await_label("cut")
+        os.mkfifo(pipe := self.editor.path.with_name("pipe"))
+        pipe.rename(self.editor.path)
+        eventually(lambda: "not a regular file" in (self.problem() or ""))
+        self.editor.rename_over(config("back"))
+        self.await_label("back")
+
+    def test_a_table_that_the_file_has_lost_is_missed_even_if_set_has_a_key_of_it(self):
+        drill = self.drill(config("kept"), "--set", "services.drill.instances=1").wait_ready()
+        (drill.folder / "troupe.toml").write_text(config("").partition("[services")[0])
+        self.assertIn("has lost the table of drill", drill.wait_for("reload_refused")["message"])
 
     def test_a_file_as_windows_saves_it(self):
         self.editor.path.write_bytes(b"\xef\xbb\xbf" + config("é€", 'log.level = "INFO"').replace("\n", "\r\n").encode())

@@ -14,6 +14,8 @@ namespace {
 constexpr metric_definition reloads{metric_kind::counter, "troupe_config_reloads_total",
                                     "New configs, applied or refused."};
 
+constexpr duration recheck_period = std::chrono::milliseconds{200};
+
 void count(app_context& app, std::string_view outcome) {
   app.metrics.cell(reloads, {}, std::array{metric_label{"outcome", outcome}}).cell->add(1);
 }
@@ -22,7 +24,8 @@ void count(app_context& app, std::string_view outcome) {
 
 reloader::reloader(std::shared_ptr<app_context> app, loaded_config initial, applier apply)
     : app_(std::move(app)), initial_(std::move(initial)), apply_(std::move(apply)),
-      file_{initial_.file}, remote_{initial_.remote_text} {
+      file_{initial_.file}, remote_{initial_.remote_text},
+      empty_parts_(initial_.layout.empty_parts) {
   watch_file();
   if (!initial_.remote)
     return;
@@ -69,9 +72,7 @@ void reloader::watch_file() {
 void reloader::reload(const std::optional<config>& replacement, completion done) {
   waiting_.push_back(std::move(done));
   if (watch_ && !replacement) {
-    if (watch_->is_being_written())
-      app_->log.info("the config is being written, and will be read once its writer has closed it");
-    watch_->touch();
+    watch_->insist();
     return;
   }
   const auto before = file_.good.absolute_path();
@@ -108,32 +109,45 @@ void reloader::on_file(result<config> read) {
 
 task<> reloader::follow_remote() {
   const auto session = initial_.remote->open();
+  const auto recover = [this] {
+    if (!std::exchange(outage_, std::nullopt))
+      return;
+    app_->log.info("{} can be followed again", initial_.remote->name());
+    publish();
+  };
+  // An outage is over only when the call that has failed works.
+  bool waiting_has_failed = false;
   for (backoff delays;;) {
-    bool failed = false;
+    bool fetched = false;
     try {
-      try {
-        on_remote(co_await session->fetch());
-      } catch (const error& failure) {
-        if (failure.kind() != error_kind::not_found)
-          throw;
-        remote_.refused.reset();
-        refuse(remote_.problem, failure.message());
-      }
-      if (std::exchange(outage_, std::nullopt)) {
-        app_->log.info("{} can be followed again", initial_.remote->name());
-        publish();
-      }
+      co_await fetch_remote(*session);
+      fetched = true;
+      if (!waiting_has_failed)
+        recover();
       co_await session->await_change();
+      recover();
+      waiting_has_failed = false;
       delays = {};
+      continue;
     } catch (const std::exception& failure) {
-      failed = true;
+      waiting_has_failed = fetched;
       if (!std::exchange(outage_, fmt::format("cannot follow {}: {}", initial_.remote->name(),
                                               failure.what())))
         app_->log.warn({{"event", "config_unreachable"}}, "{}", *outage_);
       publish();
     }
-    if (failed)
-      co_await sleep(delays.failed(loop::here()));
+    co_await sleep(delays.failed(loop::here()));
+  }
+}
+
+task<> reloader::fetch_remote(remote_config::session& session) {
+  try {
+    on_remote(co_await session.fetch());
+  } catch (const error& failure) {
+    if (failure.kind() != error_kind::not_found)
+      throw;
+    remote_.refused.reset();
+    refuse(remote_.problem, failure.message());
   }
 }
 
@@ -165,28 +179,53 @@ result<> reloader::offer(input<Own>& own, Own content, input<Other>& other, Comb
   return {};
 }
 
-result<std::shared_ptr<const plan>> reloader::check(const config& source) const {
+result<std::shared_ptr<const plan>> reloader::check(const config& source) {
   try {
     const document parsed{source};
     for (const auto& part : parsed.empty_parts())
-      if (std::ranges::find(initial_.layout.empty_parts, part) == initial_.layout.empty_parts.end())
+      if (std::ranges::find(empty_parts_, part) == empty_parts_.end())
         throw config_error{part + " is empty"};
     auto layout = std::make_shared<const plan>(plan::read(parsed, initial_.known));
-    std::set<std::string_view> present;
-    for (const auto& unit : layout->units)
-      present.insert(unit->name);
-    std::vector<std::string_view> lost;
-    for (const auto& unit : initial_.layout.units)
-      if (unit->autostart && !present.contains(unit->name) && app_->board.is_listed(unit->name))
-        lost.push_back(unit->name);
-    if (!lost.empty())
+    if (auto lost = lost_in(*layout); !lost.empty()) {
+      lost_ = std::move(lost);
+      recheck_.set(loop::here().now() + recheck_period);
       throw config_error{
           fmt::format("the config has lost the table of {}; to remove a unit, uninstall it first",
-                      brief(lost))};
+                      brief(lost_))};
+    }
     return layout;
   } catch (...) {
     return to_error(std::current_exception());
   }
+}
+
+/// A unit that the file has lost counts even if `--set` or the server still has a key of it.
+std::vector<std::string> reloader::lost_in(const plan& fresh) const {
+  std::map<std::string_view, bool> is_in_file;
+  for (const auto& unit : fresh.units)
+    is_in_file.emplace(unit->name, unit->is_in_file);
+  std::vector<std::string> lost;
+  for (const auto& unit : initial_.layout.units) {
+    const auto found = is_in_file.find(unit->name);
+    if ((found == is_in_file.end() || (unit->is_in_file && !found->second)) &&
+        app_->board.is_listed(unit->name))
+      lost.push_back(unit->name);
+  }
+  return lost;
+}
+
+/// Offers again what was refused, once the units that it has lost are uninstalled.
+void reloader::recheck() {
+  if (std::ranges::any_of(lost_,
+                          [this](const auto& name) { return app_->board.is_listed(name); })) {
+    if (file_.refused || remote_.refused)
+      recheck_.set(loop::here().now() + recheck_period);
+    return;
+  }
+  if (file_.refused)
+    on_file(*file_.refused);
+  if (auto text = std::exchange(remote_.refused, std::nullopt))
+    on_remote(std::move(*text));
 }
 
 void reloader::apply(std::shared_ptr<const plan> layout) {
@@ -195,6 +234,7 @@ void reloader::apply(std::shared_ptr<const plan> layout) {
     app_->log.warn({{"event", "needs_restart"}}, "not applied until a restart: {}",
                    fmt::join(keys, ", "));
   needs_restart_ = std::move(keys);
+  empty_parts_ = layout->empty_parts;
   count(*app_, "applied");
   publish();
   apply_(std::move(layout), [waiting = std::exchange(waiting_, {})](const result<>& outcome) {

@@ -32,11 +32,14 @@ private:
   void watch_file();
   void on_file(result<config> read);
   task<> follow_remote();
+  task<> fetch_remote(remote_config::session& session);
   void on_remote(std::string text);
 
   template <class Own, class Other, class Combine>
   result<> offer(input<Own>& own, Own content, input<Other>& other, Combine combine);
-  result<std::shared_ptr<const plan>> check(const config& source) const;
+  result<std::shared_ptr<const plan>> check(const config& source);
+  std::vector<std::string> lost_in(const plan& fresh) const;
+  void recheck();
   void apply(std::shared_ptr<const plan> layout);
   void refuse(std::optional<std::string>& problem, const std::string& cause);
   void publish();
@@ -47,6 +50,10 @@ private:
   applier apply_;
   input<config> file_;
   input<std::string> remote_;
+  /// Those of the config in force, which may stay empty.
+  std::vector<std::string> empty_parts_;
+  std::vector<std::string> lost_;
+  timer recheck_{loop::here(), [this] { recheck(); }};
   /// Why the server cannot be followed.
   std::optional<std::string> outage_;
   std::optional<std::string> cached_;

@@ -87,8 +87,9 @@ private:
     const auto found = units_.find(need);
     if (found == units_.end()) {
       const auto names = units_ | std::views::keys;
-      fail(fmt::format("names {}, but no unit has that name{}", quote(need),
-                       suggest(need, std::vector<std::string_view>{names.begin(), names.end()})));
+      if (root_.is_whole())
+        fail(fmt::format("names {}, but no unit has that name{}", quote(need),
+                         suggest(need, std::vector<std::string_view>{names.begin(), names.end()})));
       return nullptr;
     }
     auto& next = found->second;
@@ -137,7 +138,11 @@ plan plan::read(const document& parsed, const catalog& known) {
   made.types = known.types;
   made.empty_parts = parsed.empty_parts();
   check_tables(root, known);
-  known.read_remote(root);
+  if (root.is_whole()) // Otherwise that is where reading has begun.
+    known.read_remote(root);
+  for (const auto& [table, make] : known.remotes)
+    if (parsed.gives(document::part::overlay, {table}))
+      root[table].fail("belongs in the file, since it says where to find this config");
   if (root.has("runtime"))
     codec::decode(root["runtime"], made.runtime);
   if (made.runtime.threads > runtime_options::max_threads)
@@ -162,9 +167,10 @@ plan plan::read(const document& parsed, const catalog& known) {
   for (const auto& [key, kind] :
        {std::pair{"services", unit_kind::service}, {"workers", unit_kind::worker}})
     if (root.has(key))
-      root[key].each_entry([&, kind = kind](std::string_view name, const codec::reader& table) {
-        made.units.push_back(
-            std::make_shared<unit_spec>(unit_spec::read(name, kind, table, known.types)));
+      root[key].each_entry([&](std::string_view name, const codec::reader& table) {
+        auto unit = std::make_shared<unit_spec>(unit_spec::read(name, kind, table, known.types));
+        unit->is_in_file = parsed.gives(document::part::base, {key, std::string{name}});
+        made.units.push_back(std::move(unit));
       });
   needs_check{root}.run(made.units);
   parsed.throw_faults();

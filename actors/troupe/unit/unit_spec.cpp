@@ -27,6 +27,8 @@ std::shared_ptr<const unit_type> find_type(std::string_view name, const codec::r
     return nullptr;
   if (const auto found = types.find(trim(*given)); found != types.end())
     return found->second;
+  if (!in.has("type") && !in.is_whole())
+    return nullptr;
   const auto keys = types | std::views::keys;
   const std::vector<std::string_view> known{keys.begin(), keys.end()};
   in["type"].fail(fmt::format("{} {}, but app.add<>() has added no such type{}",
@@ -55,7 +57,7 @@ void read_settings(const codec::reader& in, unit_spec& spec) {
   try {
     const auto faults = in.fault_count();
     spec.settings = spec.type->read_settings(in);
-    if (in.fault_count() == faults && in.wants_faults())
+    if (in.fault_count() == faults && in.wants_faults() && in.is_whole())
       spec.type->validate(spec.settings.get());
   } catch (...) {
     table.fail("are refused: " + to_error(std::current_exception()).message());

@@ -35,6 +35,8 @@ struct unit_spec : unit_options {
 
   std::string name;
   unit_kind kind = unit_kind::worker;
+  /// Whether the file itself has its table, and not only `--set` or a server.
+  bool is_in_file = false;
   std::shared_ptr<const unit_type> type;
   std::shared_ptr<const void> settings;
   /// The table that `settings` was read from, to tell whether it has changed; null if it is empty.

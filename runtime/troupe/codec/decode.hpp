@@ -33,6 +33,8 @@ void decode_members(const reader& in, T& out) {
   for_each_member(out, [&]<class Member>(std::string_view name, Member& member) {
     if (in.has(name))
       decode(in[name], member);
+    else if (!in.is_whole())
+      return;
     else if constexpr (is_a<Member, required>)
       in[name].fail("is required");
     else if constexpr (described_struct<Member>)

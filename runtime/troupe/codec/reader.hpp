@@ -38,6 +38,8 @@ struct reading {
   /// Typed by people: text may stand for a number or a boolean, the case of a choice does not
   /// matter, and an unknown key is a fault. Otherwise types are exact and unknown keys ignored.
   bool handwritten = false;
+  /// False if more is to be layered over it, so that nothing counts as missing.
+  bool whole = true;
   /// What relative paths are relative to.
   std::filesystem::path directory;
   std::vector<fault> faults;
@@ -54,6 +56,7 @@ public:
 
   /// Whether more faults would be recorded, and so are worth looking for.
   bool wants_faults() const noexcept { return state_->faults.size() < reading::max_faults; }
+  bool is_whole() const noexcept { return state_->whole; }
   std::size_t fault_count() const noexcept { return state_->faults.size(); }
   const std::filesystem::path& directory() const noexcept { return state_->directory; }
 

@@ -96,18 +96,23 @@ public:
       assign(assignment);
   }
 
+  static place locate(const layer& in, const key_path& path) {
+    place found{&in, &in.table};
+    for (const auto& step : path) {
+      const toml::node_view<const toml::node> parent{found.node};
+      const auto* child = std::visit([&](const auto& key) { return parent[key].node(); }, step);
+      if (child == nullptr)
+        break;
+      found = {&in, child, found.depth + 1};
+    }
+    return found;
+  }
+
   /// The nearest value on `path` that exists, in the topmost layer that has it.
   place locate(const key_path& path) const {
     place best;
     for (const auto& each : layers) {
-      place found{&each, &each.table};
-      for (const auto& step : path) {
-        const toml::node_view<const toml::node> parent{found.node};
-        const auto* child = std::visit([&](const auto& key) { return parent[key].node(); }, step);
-        if (child == nullptr)
-          break;
-        found = {&each, child, found.depth + 1};
-      }
+      const auto found = locate(each, path);
       if (best.in == nullptr || (found.depth > 0 && found.depth >= best.depth))
         best = found;
     }
@@ -276,6 +281,16 @@ codec::reader document::root() const {
 
 bool document::has_faults() const noexcept {
   return !content_->state.faults.empty();
+}
+
+void document::expect_overlay() noexcept {
+  content_->state.whole = false;
+}
+
+bool document::gives(part which, const key_path& path) const {
+  const auto position = static_cast<std::size_t>(which);
+  return position < content_->layers.size() &&
+         content::locate(content_->layers[position], path).depth == path.size();
 }
 
 const bj::value* document::find(const key_path& path) const {

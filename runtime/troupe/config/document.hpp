@@ -11,6 +11,8 @@ namespace troupe {
 /// value came from.
 class document {
 public:
+  enum class part : std::uint8_t { base, overlay };
+
   /// Throws `config_error` if the source cannot be read or parsed.
   explicit document(const config& source);
   ~document();
@@ -22,6 +24,12 @@ public:
   void throw_faults(std::string_view table = {}) const;
 
   bool has_faults() const noexcept;
+
+  /// Has readers let pass what an overlay could yet supply.
+  void expect_overlay() noexcept;
+
+  /// Whether that part itself has a value at `path`.
+  bool gives(part which, const codec::key_path& path) const;
 
   /// The value at `path`; null if none is given.
   const boost::json::value* find(const codec::key_path& path) const;

@@ -3,8 +3,10 @@
 #include "troupe/config/files.hpp"
 #include "troupe/core/loop.hpp"
 
+#include <fcntl.h>
 #include <sys/inotify.h>
 
+#include <csignal>
 #include <deque>
 
 namespace troupe {
@@ -26,6 +28,18 @@ descriptor open_inotify() {
   return made;
 }
 
+/// The kernel grants a read lease only on a file that nobody has open for writing. Empty if it will
+/// not say, as to anyone but the file's owner.
+std::optional<bool> is_open_for_writing(const fs::path& path) {
+  const descriptor file{::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)};
+  // A writer that comes before the file is closed again sends a signal; this one is ignored.
+  if (!file || fcntl(file.get(), F_SETSIG, SIGURG) != 0)
+    return std::nullopt;
+  if (fcntl(file.get(), F_SETLEASE, F_RDLCK) == 0)
+    return false;
+  return errno == EAGAIN ? std::optional{true} : std::nullopt;
+}
+
 } // namespace
 
 file_watch::file_watch(loop& home, fs::path path, reader on_read)
@@ -44,7 +58,21 @@ file_watch::file_watch(loop& home, fs::path path, reader on_read)
     throw unavailable(system_message(errno) + "; see fs.inotify.max_user_watches");
 }
 
+void file_watch::insist() {
+  insisting_ = true;
+  touch();
+}
+
+/// Events alone mislead: `touch` closes a file that another is writing, and `truncate` closes none.
+/// So does the lease alone, which NFS refuses without cause.
+bool file_watch::has_writer() const {
+  if (!written_since_read_ || (insisting_ && !writing_))
+    return false;
+  return is_open_for_writing(path_).value_or(writing_ && !insisting_);
+}
+
 void file_watch::touch() {
+  changed_at_ = home_.now();
   watch_path();
   read_.reset();
   settle_.set(home_.now() + quiet_time / 2);
@@ -102,6 +130,7 @@ void file_watch::take_events() {
                                                       : found->second.is_file && !replaced)))
         continue;
       changed = true;
+      written_since_read_ |= (event.mask & IN_MODIFY) != 0;
       replaced |= (event.mask & name_events) != 0;
       if (lost || (event.mask & (IN_MODIFY | IN_CLOSE_WRITE | name_events)) != 0)
         writing_ = (event.mask & IN_MODIFY) != 0;
@@ -114,13 +143,23 @@ void file_watch::take_events() {
 void file_watch::on_timer() {
   const bool was_read = read_.has_value();
   take_events();
-  if (writing_ || (was_read && !read_))
-    return;
   if (was_read) {
+    if (!read_)
+      return;
+    writing_ = written_since_read_ = insisting_ = false;
     on_read_(*std::exchange(read_, std::nullopt));
     return;
   }
+  if (has_writer()) {
+    if (home_.now() >= changed_at_ + patience)
+      on_read_(unavailable(path_.string() + " is still open for writing"));
+    settle_.set(home_.now() + quiet_time * 5);
+    return;
+  }
   try {
+    // Opening a pipe would block the loop.
+    if (std::error_code missing; fs::exists(path_, missing) && !fs::is_regular_file(path_, missing))
+      throw config_error{path_.string() + " is not a regular file"};
     read_ = read_config_file(path_);
   } catch (const error& failure) {
     read_ = failure;

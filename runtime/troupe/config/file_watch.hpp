@@ -21,14 +21,14 @@ public:
   /// overlaps the read is noticed before the bytes are handed on.
   static constexpr duration quiet_time = std::chrono::milliseconds{100};
 
+  /// A writer that keeps the file open for this long is reported as an error.
+  static constexpr duration patience = std::chrono::seconds{3};
+
   /// `path` is absolute. The first read follows at once. Throws if the kernel has no watch to give.
   file_watch(loop& home, std::filesystem::path path, reader on_read);
 
-  /// Reads again, as if it had changed.
-  void touch();
-
-  /// Whether a writer has changed it and not yet closed it.
-  bool is_being_written() const noexcept { return writing_; }
+  /// Reads again, unless it is certain that a writer has the file open.
+  void insist();
 
 private:
   struct target {
@@ -37,6 +37,8 @@ private:
     bool is_file = false;
   };
 
+  void touch();
+  bool has_writer() const;
   void watch_path();
   void take_events();
   void on_timer();
@@ -50,7 +52,11 @@ private:
   timer resume_;
   timer settle_;
   std::optional<result<std::string>> read_;
+  /// Whether the last write has been followed by no close.
   bool writing_ = false;
+  bool written_since_read_ = false;
+  bool insisting_ = false;
+  time_point changed_at_;
 };
 
 } // namespace troupe

@@ -18,7 +18,7 @@ public:
     /// The TOML, as it is now. Throws.
     virtual task<std::string> fetch() = 0;
 
-    /// Returns once it may differ from what the last `fetch` found. Throws.
+    /// Returns once it may differ from what the last `fetch` found, or after a while. Throws.
     virtual task<> await_change() = 0;
   };
 

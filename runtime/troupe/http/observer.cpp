@@ -7,7 +7,7 @@ namespace {
 
 constexpr metric_definition requests{metric_kind::counter, "troupe_http_requests_total",
                                      "HTTP requests answered, by route pattern."};
-constexpr metric_definition seconds{metric_kind::histogram, "troupe_http_request_duration_seconds",
+constexpr metric_definition latency{metric_kind::histogram, "troupe_http_request_duration_seconds",
                                     "From a request's arrival to its reply.", latency_buckets};
 
 /// The route of a request that has none, whose method and path may be anything.
@@ -91,7 +91,7 @@ route_meter& observer::meter_for(std::string_view method, std::string_view patte
     const metric_label labels[] = {{"method", method}, {"route", pattern}};
     meter = {std::string{method},
              std::string{pattern},
-             outputs_.metrics.cell(seconds, outputs_.owner, labels).cell,
+             outputs_.metrics.cell(latency, outputs_.owner, labels).cell,
              {}};
   }
   return meter;

@@ -78,9 +78,10 @@ void response_writer::write_chunk(net::buffer& out, std::string_view piece) {
 }
 
 void response_writer::refresh_date(time_point now) {
-  using namespace std::chrono;
+  using std::chrono::seconds;
+  using std::chrono::system_clock;
   const auto wall = clock_.wall();
-  const auto second = floor<seconds>(wall);
+  const auto second = std::chrono::floor<seconds>(wall);
   fmt::format_to_n(date_line_.data(), date_line_.size(), "Date: {:%a, %d %b %Y %H:%M:%S} GMT\r\n",
                    fmt::gmtime(system_clock::to_time_t(second)));
   date_expires_ = now + (second + seconds{1} - wall);

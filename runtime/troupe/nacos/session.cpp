@@ -60,12 +60,9 @@ public:
                         "Listening-Configs=" + escape(record) + parameter("tenant"));
     request.headers.emplace_back("Long-Pulling-Timeout", std::to_string(long_poll.count()));
     request.timeout = long_poll + 10s;
-    for (;;) {
-      // Whatever answers at once, again and again, must not make this spin.
-      co_await sleep_until(std::exchange(next_poll_, std::max(next_poll_, now()) + 100ms));
-      if (!expect_ok(co_await call(request)).body.empty())
-        co_return;
-    }
+    // Whatever answers at once, again and again, must not make this spin.
+    co_await sleep_until(std::exchange(next_poll_, std::max(next_poll_, now()) + 100ms));
+    expect_ok(co_await call(request));
   }
 
 private:
@@ -107,7 +104,7 @@ private:
                                  namespace_.empty() ? "public" : namespace_, hint));
   }
 
-  static const http::client_response& expect_ok(const http::client_response& reply) {
+  static http::client_response expect_ok(http::client_response reply) {
     if (reply.status == 401 || reply.status == 403)
       throw forbidden("Nacos has refused access; check nacos.username and nacos.password");
     if (reply.status == 410)
