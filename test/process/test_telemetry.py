@@ -1,20 +1,22 @@
 """Metrics as promtool reads them, and traces as a collector gets them."""
 
 import json
+import shutil
 import socket
 import subprocess
 import threading
 
-from harness import TestCase, eventually
+from harness import ROOT, TestCase, eventually
 from mock_server import MockServer
 
+PROMTOOL = shutil.which("promtool") or ROOT / ".cache/usr/bin/promtool"
 WEB = 'node.listen = "127.0.0.1:0"\n[services.showcase]\nhttp = "127.0.0.1:0"\n'
 TRACE, CALLER = "0af7651916cd43dd8448eb211c80319c", "b7ad6b7169203331"
 
 
 class Metrics(TestCase):
     def check_with_promtool(self, process):
-        done = subprocess.run(["promtool", "check", "metrics"], input=process.get("/metrics", "node").body,
+        done = subprocess.run([PROMTOOL, "check", "metrics"], input=process.get("/metrics", "node").body,
                               capture_output=True, check=False)
         self.assertEqual((done.returncode, done.stderr + done.stdout), (0, b""))
 
