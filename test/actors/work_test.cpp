@@ -7,10 +7,6 @@
 namespace troupe::test {
 namespace {
 
-script on_start(std::function<void(env&)> work) {
-  return {.startup = [work = std::move(work)](env& env) -> task<> { co_return work(env); }};
-}
-
 void no_luck() {
   throw std::runtime_error{"no luck"};
 }

@@ -17,15 +17,11 @@ std::string scrape(stage& stage) {
   return text;
 }
 
-script on_each_start(std::function<void(env&)> work) {
-  return {.startup = [work = std::move(work)](env& env) -> task<> { co_return work(env); }};
-}
-
 TEST_SUITE_BEGIN("metrics");
 
 TEST_CASE("counts add up over instances and restarts, while each instance has its own gauges") {
   stage stage;
-  stage.add("w", on_each_start([](env& env) {
+  stage.add("w", on_start([](env& env) {
               env.counter("starts", "Starts.", {{"b", "2"}, {"a", "1"}}).add();
               env.counter("starts_total", "Starts.", {{"a", "1"}, {"b", "2"}}).add(0.5);
               env.gauge("level", "A level.").add(7);
@@ -47,7 +43,7 @@ TEST_CASE("counts add up over instances and restarts, while each instance has it
 
 TEST_CASE("a metric that would spoil the scrape is refused, saying why") {
   stage stage;
-  stage.add("w", on_each_start([](env& env) {
+  stage.add("w", on_start([](env& env) {
               env.gauge("taken", "");
               CHECK_HAS(thrown_by([&] { env.histogram("taken", ""); }), "exists already");
               CHECK_HAS(thrown_by([&] { env.counter("a-b", ""); }), "is no name for a metric");
@@ -64,7 +60,7 @@ TEST_CASE("a metric that would spoil the scrape is refused, saying why") {
 
 TEST_CASE("label values without end are counted in one series") {
   stage stage;
-  stage.add("w", on_each_start([](env& env) {
+  stage.add("w", on_start([](env& env) {
               for (int i = 0; i < 2500; ++i)
                 env.counter("hits", "Hits.", {{"id", std::to_string(i)}}).add();
             }));

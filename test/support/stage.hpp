@@ -19,6 +19,11 @@ struct script {
   std::function<void(env&, mailbox&)> messages = {};
 };
 
+/// A script whose `startup` is a plain function.
+inline script on_start(std::function<void(env&)> work) {
+  return {.startup = [work = std::move(work)](env& env) -> task<> { co_return work(env); }};
+}
+
 /// How the components with the scheme `fake` behave, and what they have done.
 struct fake_server {
   bool reachable = true;

@@ -52,8 +52,8 @@ node_options read_node(const command_line& line) {
   if (!node.listen || node.listen->port == 0)
     throw config_error{line.file +
                        R"( gives no port for the node; set node.listen, as in "127.0.0.1:9090")"};
-  if (auto& host = node.listen->host; host.empty() || host == "0.0.0.0" || host == "::")
-    host = "127.0.0.1";
+  if (node.listen->is_wildcard())
+    node.listen->host = "127.0.0.1";
   return node;
 }
 
@@ -75,15 +75,13 @@ public:
   }
 
   task<int> events(bool as_json) {
-    auto request = make("GET", "/v1/events", duration::max());
-    request.on_piece = [as_json, rest = std::string{}](std::string_view piece) mutable {
+    co_await follow_events([as_json, rest = std::string{}](std::string_view piece) mutable {
       rest += piece;
       for (std::size_t end = 0; (end = rest.find('\n')) != std::string::npos;
            rest.erase(0, end + 1))
         if (constexpr std::string_view field = "data: "; rest.starts_with(field))
           print_event(rest.substr(field.size(), end - field.size()), as_json);
-    };
-    (co_await client_.send(std::move(request))).checked();
+    });
     co_return 0;
   }
 
@@ -99,11 +97,6 @@ public:
   task<int> stop(bool with_notice) {
     using namespace boost::asio::experimental::awaitable_operators;
     condition streaming;
-    const auto follow = [&]() -> task<> {
-      auto request = make("GET", "/v1/events", duration::max());
-      request.on_piece = [&](std::string_view) { streaming.notify(); };
-      (co_await client_.send(std::move(request))).checked();
-    };
     const auto order = [&]() -> task<> {
       co_await streaming.wait();
       (co_await call("POST", with_notice ? "/v1/shutdown?notice=true" : "/v1/shutdown")).checked();
@@ -118,7 +111,8 @@ public:
         failure = std::current_exception();
       }
     };
-    co_await (settled(order()) || settled(follow()));
+    co_await (settled(order()) ||
+              settled(follow_events([&](std::string_view) { streaming.notify(); })));
     if (failure)
       std::rethrow_exception(failure);
     print("stopped");
@@ -126,6 +120,12 @@ public:
   }
 
 private:
+  task<> follow_events(std::function<void(std::string_view)> on_piece) {
+    auto request = make("GET", "/v1/events", duration::max());
+    request.on_piece = std::move(on_piece);
+    (co_await client_.send(std::move(request))).checked();
+  }
+
   static void print_event(const std::string& data, bool as_json) {
     const auto event = json::decode<event_line>(data);
     if (event.missed)

@@ -36,11 +36,8 @@ bool is_tcp_listener(int socket) {
 
 /// Whether binding `wanted` would collide with `bound`.
 bool overlaps(const net::address& wanted, const net::address& bound) {
-  const auto is_any = [](const auto& host) {
-    return host.empty() || host == "0.0.0.0" || host == "::";
-  };
   return wanted.port == bound.port &&
-         (wanted.host == bound.host || is_any(wanted.host) || is_any(bound.host) ||
+         (wanted.host == bound.host || wanted.is_wildcard() || bound.is_wildcard() ||
           (wanted.host == "localhost" && bound.is_loopback()));
 }
 

@@ -7,7 +7,7 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
 
-#include <ranges>
+#include <algorithm>
 
 namespace troupe {
 namespace {
@@ -41,10 +41,8 @@ const driver* find_driver(const codec::reader& in, std::string_view url,
     in.fail(fmt::format(
         "needs the {0} driver: link troupe-{0} and add app.use<troupe::{0}>() to main", scheme));
   } else {
-    const auto keys = drivers | std::views::keys;
-    const std::vector<std::string_view> known{keys.begin(), keys.end()};
     in.fail(fmt::format("has the scheme {}, for which app.use<>() has added no driver{}",
-                        quote(scheme), suggest(scheme, known)));
+                        quote(scheme), suggest_key(scheme, drivers)));
   }
   return nullptr;
 }

@@ -35,10 +35,7 @@ reloader::reloader(std::shared_ptr<app_context> app, loaded_config initial, appl
                    initial_.remote->cache().string(), problem->message());
   }
   keep_remote_copy();
-  const auto report = [log = app_->log](std::string_view what, const std::exception_ptr& failure) {
-    log.fault(what, failure);
-  };
-  scope_ = std::make_shared<scope>(loop::here(), "the app", report);
+  scope_ = app_->log.make_scope(loop::here(), "the app");
   following_ = new fiber{scope_, "following the config"};
   following_->start([this] { return follow_remote(); }, [](const std::exception_ptr&) {});
 }

@@ -86,10 +86,9 @@ private:
     };
     const auto found = units_.find(need);
     if (found == units_.end()) {
-      const auto names = units_ | std::views::keys;
       if (root_.is_whole())
         fail(fmt::format("names {}, but no unit has that name{}", quote(need),
-                         suggest(need, std::vector<std::string_view>{names.begin(), names.end()})));
+                         suggest_key(need, units_)));
       return nullptr;
     }
     auto& next = found->second;

@@ -84,12 +84,15 @@ std::optional<msg::begin> roster::admission(const supervisor& asking) {
     const auto& need = *units_.at(name).unit;
     if (need.is_available())
       continue;
-    const auto cause = need.start_failure() ? ": " + need.start_failure()->message() : "";
-    const auto text = fmt::format("it needs {}, which has failed{}", name, cause);
+    const auto failure = [&] {
+      const auto& cause = need.start_failure();
+      return fmt::format("it needs {}, which has failed{}", name,
+                         cause ? ": " + cause->message() : "");
+    };
     if (need.is_lost())
-      return msg::begin{unavailable(text)};
+      return msg::begin{unavailable(failure())};
     if (need.start_failure())
-      verdict = msg::begin{unreachable(text)};
+      verdict = msg::begin{unreachable(failure())};
     else if (verdict && !verdict->refusal)
       verdict.reset();
   }
@@ -117,8 +120,7 @@ void roster::apply_start_rules(supervisor& changed) {
   const auto& failure = changed.start_failure();
   if (failure && !first_failure_)
     first_failure_ = cannot_start(changed, *failure);
-  if (unsettled_.erase(spec.name) > 0 && unsettled_.empty())
-    finish_start(first_failure_ ? result<>{*first_failure_} : result<>{});
+  settle_start(spec.name);
 
   has_started_ |= !failure;
   if (failure && (spec.restart != restart_policy::always || changed.is_lost()))
@@ -130,6 +132,11 @@ void roster::apply_start_rules(supervisor& changed) {
   else if (failure && !has_started_ && failed_starts_.size() == essential_)
     escalate(essential_ == 1 ? spec.name + " has failed to start"
                              : "every unit has failed to start");
+}
+
+void roster::settle_start(const std::string& name) {
+  if (unsettled_.erase(name) > 0 && unsettled_.empty())
+    finish_start(first_failure_ ? result<>{*first_failure_} : result<>{});
 }
 
 void roster::finish_start(const result<>& outcome) {
@@ -241,8 +248,7 @@ void roster::remove(const std::string& name) {
   if (!unit.is_configured() || unit.spec().optional)
     return;
   failed_starts_.erase(leaving.key());
-  if (unsettled_.erase(leaving.key()) > 0 && unsettled_.empty())
-    finish_start(first_failure_ ? result<>{*first_failure_} : result<>{});
+  settle_start(leaving.key());
 }
 
 std::vector<std::string> roster::resettle(const plan& fresh) {

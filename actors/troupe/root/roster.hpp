@@ -85,6 +85,7 @@ private:
   void escalate(std::string reason);
   void on_node_health();
   void apply_start_rules(supervisor& changed);
+  void settle_start(const std::string& name);
   void finish_start(const result<>& outcome);
   void on_unit_gone(supervisor& unit);
   void remove(const std::string& name);

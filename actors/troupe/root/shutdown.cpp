@@ -99,8 +99,7 @@ task<> shutdown::stop_components() {
   auto& stuck = tree_.app->loops.components();
   const auto text = "abandoned the components: stuck on " + watchdog::describe(stuck);
   stuck.halt();
-  tree_.app->log.error({{"event", "overrun"}}, "{}", text);
-  tree_.record(exit_status::abandoned, text);
+  tree_.overrun(text);
   keep_forever(std::make_shared<decltype(tree_.components)>(tree_.components));
 }
 
@@ -142,8 +141,7 @@ task<> shutdown::await_plain_actors() {
     const auto text = fmt::format(
         "abandoned {} plain CAF actor(s) that did not end; a closer can end one with send_exit",
         left);
-    tree_.app->log.error({{"event", "overrun"}}, "{}", text);
-    tree_.record(exit_status::abandoned, text);
+    tree_.overrun(text);
   }
 }
 

@@ -97,9 +97,7 @@ void tree::abandon(loop& stuck) {
   const auto names = names_on(units, stuck, true);
   const auto where = watchdog::describe(stuck);
   stuck.halt();
-  const auto text = fmt::format("abandoned {}: stuck on {}", fmt::join(names, ", "), where);
-  app->log.error({{"event", "overrun"}}, "{}", text);
-  record(exit_status::abandoned, text);
+  overrun(fmt::format("abandoned {}: stuck on {}", fmt::join(names, ", "), where));
   for (const auto& place : units.live()) {
     if (&place.slot->home != &stuck)
       continue;
@@ -115,6 +113,11 @@ void tree::abandon(loop& stuck) {
     keep_forever(std::make_shared<caf::actor>(place.slot->actor));
     units.on_gone(place);
   }
+}
+
+void tree::overrun(std::string problem) {
+  app->log.error({{"event", "overrun"}}, "{}", problem);
+  record(exit_status::abandoned, std::move(problem));
 }
 
 void tree::record(exit_status status, std::string problem) {

@@ -24,6 +24,9 @@ public:
   /// Logs each second who is awaited, at which step, until nobody is.
   void watch_progress();
 
+  /// Logs what the root has cut short, and records it.
+  void overrun(std::string problem);
+
   /// Makes the outcome at least as bad as `status`.
   void record(exit_status status, std::string problem);
 

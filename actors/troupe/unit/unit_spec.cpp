@@ -6,7 +6,7 @@
 #include <boost/json/value.hpp>
 #include <fmt/format.h>
 
-#include <ranges>
+#include <algorithm>
 
 namespace troupe {
 namespace {
@@ -29,11 +29,9 @@ std::shared_ptr<const unit_type> find_type(std::string_view name, const codec::r
     return found->second;
   if (!in.has("type") && !in.is_whole())
     return nullptr;
-  const auto keys = types | std::views::keys;
-  const std::vector<std::string_view> known{keys.begin(), keys.end()};
   in["type"].fail(fmt::format("{} {}, but app.add<>() has added no such type{}",
                               in.has("type") ? "is" : "defaults to", quote(*given),
-                              suggest(*given, known)));
+                              suggest_key(*given, types)));
   return nullptr;
 }
 
@@ -74,9 +72,7 @@ const char* fault_in_name(std::string_view name) {
     return "needs a name of 1 to 128 bytes";
   if (std::ranges::any_of(name, forbidden) || trim(name) != name)
     return "has a name with a slash, a control character or a space at either end";
-  // Writing JSON replaces what is not UTF-8.
-  if (std::ranges::any_of(name, [](char c) { return static_cast<unsigned char>(c) >= 0x80; }) &&
-      json::decode<std::string>(json::encode(name)) != name)
+  if (json::as_utf8(name) != name)
     return "has a name that is not UTF-8";
   return nullptr;
 }

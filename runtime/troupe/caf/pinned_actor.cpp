@@ -103,10 +103,7 @@ void pinned_actor::finish(caf::error reason) {
 }
 
 std::shared_ptr<scope> pinned_actor::make_scope() const {
-  return std::make_shared<scope>(
-      home(), log_.unit(), [log = log_](std::string_view what, const std::exception_ptr& failure) {
-        log.fault(what, failure);
-      });
+  return log_.make_scope(home(), log_.unit());
 }
 
 template <class Handle>

@@ -1,5 +1,6 @@
 #include "troupe/codec/json_parser.hpp"
 
+#include "troupe/codec/json_writer.hpp"
 #include "troupe/core/text.hpp"
 
 #include <boost/json/basic_parser_impl.hpp>
@@ -112,6 +113,12 @@ void read_word(std::string_view subject, std::string_view word, const decoder& d
   const bj::value value = bj::string_view{word};
   decode({value, state});
   throw_faults(subject, state);
+}
+
+std::string as_utf8(std::string_view text) {
+  const bool is_ascii =
+      std::ranges::all_of(text, [](char c) { return static_cast<unsigned char>(c) < 0x80; });
+  return is_ascii ? std::string{text} : decode<std::string>(encode(text));
 }
 
 } // namespace troupe::json

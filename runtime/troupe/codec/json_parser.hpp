@@ -19,6 +19,9 @@ void read(std::string_view text, const decoder& decode);
 /// Has `decode` read a plain word, such as "42" or "5s". Throws `invalid`, naming `subject`.
 void read_word(std::string_view subject, std::string_view word, const decoder& decode);
 
+/// `text` with each byte that is not UTF-8 replaced, as it would be in JSON.
+std::string as_utf8(std::string_view text);
+
 /// The `T` that JSON `text` describes. Unknown fields are ignored, and missing ones keep their
 /// defaults unless they are `required`. Throws `invalid`.
 template <class T>

@@ -36,14 +36,18 @@ std::string_view view(const json::string& text) {
 
 } // namespace
 
+bool is_bare_key(std::string_view key) {
+  return !key.empty() && std::ranges::all_of(key, [](char c) {
+    return is_alphanumeric(c) || c == '_' || c == '-';
+  });
+}
+
 std::string to_string(const key_path& path) {
-  const auto bare = [](char c) { return is_alphanumeric(c) || c == '_' || c == '-'; };
   std::string text;
   for (const auto& step : path) {
     if (const auto* key = std::get_if<std::string>(&step)) {
       text += text.empty() ? "" : ".";
-      text +=
-          !key->empty() && key->size() < 80 && std::ranges::all_of(*key, bare) ? *key : quote(*key);
+      text += key->size() < 80 && is_bare_key(*key) ? *key : quote(*key);
     } else {
       text += fmt::format("[{}]", std::get<std::size_t>(step));
     }

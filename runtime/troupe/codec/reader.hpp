@@ -21,6 +21,9 @@ namespace troupe::codec {
 /// The keys and list positions that lead to a value.
 using key_path = std::vector<std::variant<std::string, std::size_t>>;
 
+/// Whether TOML takes `key` without quotes.
+bool is_bare_key(std::string_view key);
+
 /// As in `services.orders.needs[1]`.
 std::string to_string(const key_path& path);
 

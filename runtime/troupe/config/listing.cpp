@@ -1,7 +1,5 @@
 #include "troupe/config/listing.hpp"
 
-#include "troupe/core/text.hpp"
-
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
 #include <fmt/format.h>
@@ -15,8 +13,7 @@ using codec::outline;
 using form = outline::form;
 
 std::string toml_key(std::string_view key) {
-  const auto bare = [](char c) { return is_alphanumeric(c) || c == '_' || c == '-'; };
-  return !key.empty() && std::ranges::all_of(key, bare) ? std::string{key} : json::encode(key);
+  return codec::is_bare_key(key) ? std::string{key} : json::encode(key);
 }
 
 class lister {

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace troupe {
 
@@ -59,6 +60,16 @@ std::string quote(std::string_view text);
 
 /// `; did you mean "x"?` if one of `known` is close to `word`, else a list of them, if any.
 std::string suggest(std::string_view word, std::span<const std::string_view> known);
+
+/// The same, with the keys of a map.
+template <class Map>
+std::string suggest_key(std::string_view word, const Map& known) {
+  std::vector<std::string_view> keys;
+  keys.reserve(known.size());
+  for (const auto& entry : known)
+    keys.emplace_back(entry.first);
+  return suggest(word, keys);
+}
 
 /// The first few of `items`, and how many more there are.
 template <class Range>

@@ -28,6 +28,9 @@ struct address {
   codec::outline outline() const;
   std::string text() const;
 
+  /// Whether it stands for every interface.
+  bool is_wildcard() const { return host.empty() || host == "0.0.0.0" || host == "::"; }
+
   /// Whether the host is `localhost` or a loopback number. Nothing is resolved.
   bool is_loopback() const;
 

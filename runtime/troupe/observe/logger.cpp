@@ -2,6 +2,7 @@
 
 #include "troupe/core/error.hpp"
 #include "troupe/core/request_context.hpp"
+#include "troupe/core/scope.hpp"
 #include "troupe/observe/log_queue.hpp"
 
 namespace troupe {
@@ -37,6 +38,13 @@ void logger::write(log_level level, fields extra, std::string message) const {
                   .trace_id = request_context::current().trace.id_text(),
                   .message = std::move(message),
                   .fields = extra});
+}
+
+std::shared_ptr<scope> logger::make_scope(loop& home, std::string_view owner) const {
+  return std::make_shared<scope>(
+      home, owner, [log = *this](std::string_view what, const std::exception_ptr& failure) {
+        log.fault(what, failure);
+      });
 }
 
 void logger::fault(std::string_view what, const std::exception_ptr& failure) const {

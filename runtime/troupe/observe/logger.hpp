@@ -12,6 +12,8 @@
 namespace troupe {
 
 class log_queue;
+class loop;
+class scope;
 
 /// Writes log lines that carry a unit's name and the current request's id. It never blocks, and
 /// any thread may use it.
@@ -38,6 +40,9 @@ public:
   std::optional<std::size_t> instance() const noexcept { return instance_; }
   bool enabled(log_level level) const noexcept;
   void write(log_level level, fields extra, std::string message) const;
+
+  /// A scope whose failures go to `fault`. Call it on `home`.
+  std::shared_ptr<scope> make_scope(loop& home, std::string_view owner) const;
 
   /// Logs that `what` threw, with the exception's full text.
   void fault(std::string_view what, const std::exception_ptr& failure) const;

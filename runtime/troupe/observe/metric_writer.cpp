@@ -1,22 +1,17 @@
 #include "troupe/observe/metric_writer.hpp"
 
 #include "troupe/codec/json_parser.hpp"
-#include "troupe/codec/json_writer.hpp"
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
 
 namespace troupe {
 namespace {
 
 void write_escaped(std::string& out, std::string_view text, bool in_quotes) {
-  // The format allows only UTF-8, and the way through JSON replaces whatever is not.
-  std::string repaired;
-  if (std::ranges::any_of(text, [](char c) { return static_cast<unsigned char>(c) >= 0x80; }))
-    text = repaired = json::decode<std::string>(json::encode(text));
-  for (const char c : text) {
+  // The format allows only UTF-8.
+  for (const char c : json::as_utf8(text)) {
     if (c == '\\' || c == '\n' || (c == '"' && in_quotes))
       out += '\\';
     out += c == '\n' ? 'n' : c;

@@ -61,12 +61,8 @@ std::shared_ptr<exporter> exporter::start(loop& home, std::shared_ptr<platform> 
   };
   made->spans_ = std::make_shared<tracer>(std::move(host), made->options_.sample, wake);
   home.post([made] {
-    const auto report = [log = made->log_](std::string_view what,
-                                           const std::exception_ptr& failure) {
-      log.fault(what, failure);
-    };
     made->running_ =
-        new fiber{std::make_shared<scope>(made->home_, "the app", report), "the export of traces"};
+        new fiber{made->log_.make_scope(made->home_, "the app"), "the export of traces"};
     made->running_->start(
         [self = made.get()] { return self->run(); },
         [made](const std::exception_ptr& failure) {
