@@ -23,7 +23,7 @@ public = declare_dependency(
 
 runtime_sources = []
 foreach layer : ['core', 'codec', 'config', 'observe', 'caf', 'net', 'http', 'http_client',
-                 'otlp', 'sql']
+                 'otlp', 'backend', 'sql', 'cron']
   subdir('troupe' / layer)
 endforeach
 
@@ -34,7 +34,27 @@ runtime_dep = declare_dependency(
   dependencies: public,
   link_with: static_library('troupe-runtime', runtime_sources,
     cpp_pch: 'pch/runtime.hpp',
-    dependencies: [public, curl, dependency('openssl')]))
+    dependencies: [public, curl, dependency('openssl'), cpp.find_library('cctz')]))
 
-subdir('troupe/nacos')
-subdir('troupe/sqlite')
+# Each is a library of its own, behind the option of its name: `troupe-NAME` to other projects.
+all_parts = []
+foreach name : ['nacos', 'sqlite', 'postgres', 'mysql', 'redis', 'memcache', 'kafka']
+  subdir('troupe' / name)
+  part = disabler()
+  needed = []
+  foreach library : part_libraries
+    needed += dependency(library, required: get_option(name), disabler: true)
+  endforeach
+  if get_option(name).allowed()
+    part = declare_dependency(
+      dependencies: runtime_dep,
+      link_with: static_library('troupe-' + name, part_sources,
+        cpp_pch: 'pch/runtime.hpp',
+        dependencies: [runtime_dep, needed]))
+  endif
+  if not is_disabler(part)
+    meson.override_dependency('troupe-' + name, part)
+  endif
+  set_variable(name + '_dep', part)
+  all_parts += part
+endforeach

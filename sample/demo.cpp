@@ -1,10 +1,10 @@
-// Greets callers and counts the greetings in a database, without losing one to a graceful stop.
+// Greets callers and counts the greetings in a database, without losing one to a graceful stop. With
+// Redis it keeps a leaderboard, and with Kafka it announces each new count.
 
-#include <troupe/nacos/nacos.hpp>
-#include <troupe/sqlite/sqlite.hpp>
-#include <troupe/troupe.hpp>
+#include "every_part.hpp"
+#include "ledger.hpp"
 
-#include <map>
+#include <set>
 
 using namespace std::chrono_literals;
 
@@ -32,84 +32,87 @@ public:
     http.get("/api/v1/hello/{name}",
              [this](troupe::http::request& req) { return greet(req.param("name")); });
     http.get("/api/v1/hello/stats/{name}",
-             [this](troupe::http::request& req) { return stats(req.param("name")); });
+             [this](troupe::http::request& req) { return stats(std::string{req.param("name")}); });
+    http.get("/api/v1/top", [this] { return top(); });
   }
 
   troupe::task<> startup(troupe::env& env) override {
-    db_ = co_await env.require<troupe::sql>("db");
-    co_await db_->execute(
-        "CREATE TABLE IF NOT EXISTS greetings (name TEXT PRIMARY KEY, count BIGINT NOT NULL)");
+    co_await ledger_.open(co_await env.require<troupe::sql>("db"));
+    redis_ = co_await env.find<troupe::redis>("redis");
+    kafka_ = co_await env.find<troupe::kafka>("kafka");
     env.every(1s, [this] { return store(); });
+    env.every(1s, [this] { return announce(); });
   }
 
-  // By now every request and the last interval have ended, and the database is still connected.
+  // By now every request and the last intervals have ended, and the components are still connected.
   troupe::task<> shutdown(std::string_view /*reason*/) override {
-    // This is the last chance, so it outwaits another process's lock for as long as the stop
-    // allows.
-    while (!unstored_.empty()) {
+    // This is the last chance, so it outwaits a lock or an outage for as long as the stop allows.
+    while (!ledger_.is_stored()) {
       try {
         co_await store();
-      } catch (const troupe::sql_error& failure) {
-        if (failure.why() != troupe::sql_error::cause::busy)
-          throw;
+        continue;
+      } catch (const std::exception& failure) {
+        log().warn("cannot store the last greetings yet: {}", failure.what());
+      }
+      co_await troupe::sleep(250ms);
+    }
+    co_await announce();
+  }
+
+private:
+  troupe::result<greeting> greet(std::string_view name) {
+    if (const auto counted = ledger_.add(name); !counted)
+      return counted.error();
+    return greeting{fmt::format("{}, {}!", settings()->greeting, name)};
+  }
+
+  troupe::task<tally> stats(std::string name) {
+    co_return tally{name, co_await ledger_.count(name)};
+  }
+
+  troupe::task<std::vector<tally>> top() {
+    if (!redis_)
+      throw troupe::not_found("the leaderboard needs [components.redis] in the config");
+    const auto reply = co_await redis_->command("ZRANGE", "greetings", 0, 9, "REV", "WITHSCORES");
+    std::vector<tally> leaders;
+    for (auto each = reply.items().begin(); each != reply.items().end(); each += 2)
+      leaders.push_back({each[0].text(), each[1].integer()});
+    co_return leaders;
+  }
+
+  troupe::task<> store() {
+    for (const auto& [name, count] : co_await ledger_.store())
+      if ((redis_ || kafka_) && changed_.size() < ledger::max_names)
+        changed_.insert(name);
+  }
+
+  /// It sends totals, so that sending one twice does no harm.
+  troupe::task<> announce() {
+    for (auto left = changed_.size(); left > 0; --left) {
+      auto name = changed_.extract(changed_.begin());
+      try {
+        const auto total = co_await stats(name.value());
+        if (redis_)
+          co_await redis_->command("ZADD", "greetings", "GT", total.count, total.name);
+        if (kafka_)
+          co_await kafka_->produce("greetings", total.name, troupe::json::encode(total));
+      } catch (const std::exception& failure) {
+        changed_.insert(std::move(name));
+        log().warn("{} count(s) are not announced yet: {}", changed_.size(), failure.what());
+        co_return;
       }
     }
   }
 
-private:
-  using counts = std::map<std::string, std::int64_t, std::less<>>;
-
-  /// Bounds the memory for names while the database is slow or away.
-  static constexpr std::size_t max_names = 100'000;
-  static constexpr std::size_t max_name_size = 200;
-
-  troupe::result<greeting> greet(std::string_view name) {
-    auto counted = unstored_.find(name);
-    if (counted == unstored_.end()) {
-      if (name.size() > max_name_size)
-        return troupe::invalid(fmt::format("a name may have {} bytes at most", max_name_size));
-      if (unstored_.size() >= max_names)
-        return troupe::overloaded("overloaded: too many names are waiting to be stored");
-      counted = unstored_.emplace(name, 0).first;
-    }
-    ++counted->second;
-    return greeting{fmt::format("{}, {}!", settings()->greeting, name)};
-  }
-
-  troupe::task<tally> stats(std::string_view name) {
-    // A transaction takes its turn with `store`, so no greeting is seen twice or not at all.
-    // Those of other instances show once they are stored, within a second.
-    auto snapshot = co_await db_->begin();
-    const auto stored = co_await snapshot.query_one<std::int64_t>(
-        "SELECT count FROM greetings WHERE name = ?", name);
-    const auto waiting = unstored_.find(name);
-    co_return tally{std::string{name},
-                    stored.value_or(0) + (waiting != unstored_.end() ? waiting->second : 0)};
-  }
-
-  /// What a failed call leaves is stored by the next.
-  troupe::task<> store() {
-    if (unstored_.empty())
-      co_return;
-    const counts batch = unstored_;
-    auto transaction = co_await db_->begin();
-    for (const auto& [name, count] : batch)
-      co_await transaction.execute("INSERT INTO greetings VALUES (?, ?) ON CONFLICT (name) "
-                                   "DO UPDATE SET count = greetings.count + excluded.count",
-                                   name, count);
-    co_await transaction.commit();
-    for (const auto& [name, count] : batch)
-      unstored_[name] -= count;
-    std::erase_if(unstored_, [](const auto& each) { return each.second == 0; });
-  }
-
-  troupe::handle<troupe::sql> db_;
-  counts unstored_;
+  ledger ledger_;
+  troupe::handle<troupe::redis> redis_;
+  troupe::handle<troupe::kafka> kafka_;
+  std::set<std::string> changed_;
 };
 
 } // namespace
 
 int main(int argc, char** argv) {
-  return troupe::app{}.use<troupe::sqlite>().use<troupe::nacos>().add<demo>("demo").main(argc,
-                                                                                         argv);
+  troupe::app app;
+  return use_every_part(app).add<demo>("demo").main(argc, argv);
 }

@@ -1,3 +1,5 @@
 executable('hello', 'hello.cpp', dependencies: troupe_dep)
-executable('demo', 'demo.cpp', dependencies: [troupe_dep, nacos_dep, sqlite_dep])
+executable('demo', 'demo.cpp', dependencies: [troupe_dep, all_parts])
 executable('embed', 'embed.cpp', dependencies: troupe_dep)
+executable('consumer', 'consumer.cpp', dependencies: [troupe_dep, kafka_dep])
+executable('migrate', 'migrate.cpp', dependencies: [troupe_dep, sqlite_dep, postgres_dep, mysql_dep])

@@ -1,8 +1,6 @@
 // A unit that its settings script, for tests that watch a process from outside.
 
-#include <troupe/nacos/nacos.hpp>
-#include <troupe/sqlite/sqlite.hpp>
-#include <troupe/troupe.hpp>
+#include "../sample/every_part.hpp"
 
 #include <stdexcept>
 
@@ -126,6 +124,7 @@ private:
 } // namespace
 
 int main(int argc, char** argv) {
-  return troupe::app{}.use<troupe::sqlite>().use<troupe::nacos>().add<drill>("drill").main(argc,
+  troupe::app app;
+  return use_every_part(app).add<drill>("drill").main(argc,
                                                                                            argv);
 }

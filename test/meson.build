@@ -1,4 +1,5 @@
-executable('drill', 'drill.cpp', dependencies: [troupe_dep, nacos_dep, sqlite_dep])
+executable('drill', 'drill.cpp', dependencies: [troupe_dep, all_parts])
+executable('patron', 'patron.cpp', dependencies: [troupe_dep, all_parts])
 executable('showcase', 'showcase.cpp', dependencies: troupe_dep)
 subdir('bench')
 
@@ -7,6 +8,7 @@ doctest = dependency('doctest', required: get_option('tests'), disabler: true)
 # One binary, since linking is slow. Its main cannot share the precompiled header.
 doctest_main = static_library('doctest-main', 'support/main.cpp', dependencies: doctest)
 unit_tests = executable('unit',
+  'support/live.cpp',
   'support/raw_client.cpp',
   'support/stage.cpp',
   'runtime/codec_test.cpp',
@@ -15,10 +17,16 @@ unit_tests = executable('unit',
   'runtime/http_test.cpp',
   'runtime/log_test.cpp',
   'runtime/metrics_test.cpp',
-  'runtime/sql_test.cpp',
   'runtime/trace_test.cpp',
+  'drivers/kafka_test.cpp',
+  'drivers/memcache_test.cpp',
+  'drivers/redis_test.cpp',
+  'drivers/sql_server_test.cpp',
+  'drivers/sql_test.cpp',
+  'drivers/sqlite_test.cpp',
   'actors/app_test.cpp',
   'actors/component_test.cpp',
+  'actors/cron_test.cpp',
   'actors/install_test.cpp',
   'actors/message_test.cpp',
   'actors/plan_test.cpp',
@@ -30,5 +38,5 @@ unit_tests = executable('unit',
   cpp_pch: 'pch/tests.hpp',
   link_with: doctest_main,
   override_options: 'optimization=0',
-  dependencies: [troupe_dep, sqlite_dep, doctest])
+  dependencies: [troupe_dep, all_parts, doctest])
 test('unit', unit_tests, timeout: 300)

@@ -1,6 +1,7 @@
 """Runs the doctest binary and the process-level tests, and prints one line of totals."""
 
 import argparse
+import contextlib
 import pathlib
 import re
 import subprocess
@@ -10,11 +11,15 @@ import unittest
 PROCESS_TESTS = pathlib.Path(__file__).resolve().parent / "process"
 sys.path.insert(0, str(PROCESS_TESTS))
 
+import servers  # noqa: E402
 from harness import BUILD  # noqa: E402
 
 
 def run_unit_tests(pattern):
-    done = subprocess.run([BUILD / "test/unit", f"--test-case=*{pattern}*"], stdout=subprocess.PIPE, text=True, check=False)
+    command = [BUILD / "test/unit", f"--test-case=*{pattern}*"]
+    needs_servers = not servers.output_of(*command, "--test-suite=servers", "--no-skip", "--count").endswith(": 0")
+    with servers.all_for_unit_tests() if needs_servers else contextlib.nullcontext() as environment:
+        done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False, env=environment)
     print(done.stdout, end="", flush=True)
     totals = re.search(r"test cases:.*?(\d+) passed \|\s*(\d+) failed", done.stdout)
     passed, failed = map(int, totals.groups()) if totals else (0, 0)

@@ -1,2 +1,9 @@
 h2o = dependency('libh2o-evloop', required: false, disabler: true, include_type: 'system')
 executable('h2o_peer', 'h2o_peer.cpp', dependencies: h2o)
+
+executable('callers', 'callers.cpp', dependencies: [troupe_dep, all_parts])
+libraries = [dependency('fmt')]
+foreach name : ['libmariadb', 'libmemcached', 'rdkafka', 'sqlite3']
+  libraries += dependency(name, required: false, disabler: true)
+endforeach
+executable('library_peer', 'library_peer.cpp', dependencies: libraries)

@@ -1,5 +1,6 @@
 #include "troupe/component/component_actor.hpp"
 
+#include "troupe/backend/settings.hpp"
 #include "troupe/core/backoff.hpp"
 #include "troupe/core/task_group.hpp"
 #include "troupe/core/text.hpp"
@@ -128,8 +129,12 @@ private:
     try {
       const loop::busy_with busy{self_.home(), {scope_->owner(), "its constructor"}};
       link_ = std::make_shared<detail::component_link>();
+      auto config = spec_.config;
+      config.outputs = std::make_shared<component_outputs>(
+          log_, std::shared_ptr<metric_registry>{app_, &app_->metrics},
+          app_->tracer ? std::make_shared<span_source>(app_->tracer, name()) : nullptr);
       // The last handle may be dropped on any loop.
-      link_->object = {spec_.driver.make(spec_.config).release(),
+      link_->object = {spec_.driver.make(config).release(),
                        [home = self_.home().shared_from_this()](component* object) {
                          home->post([owned = std::unique_ptr<component>{object}] {});
                        }};

@@ -12,23 +12,32 @@
 namespace troupe {
 namespace {
 
-struct component_table {
+struct component_table : net::tls_options {
   required<secret> url;
   std::optional<secret> password;
   std::optional<std::filesystem::path> password_file;
   std::optional<std::size_t> pool_size;
+  std::optional<std::size_t> max_calls;
+  std::optional<duration> timeout;
   duration connect_timeout = component_spec{}.connect_timeout;
   bool optional = false;
 };
-BOOST_DESCRIBE_STRUCT(component_table, (),
-                      (url, password, password_file, pool_size, connect_timeout, optional))
+BOOST_DESCRIBE_STRUCT(component_table, (net::tls_options),
+                      (url, password, password_file, pool_size, max_calls, timeout, connect_timeout, optional))
 
 /// The drivers that come with Troupe, each a library of its own.
-constexpr std::string_view shipped_schemes[] = {"sqlite"};
+constexpr std::string_view shipped_drivers[] = {"sqlite", "postgres", "mysql", "redis", "memcache", "kafka"};
+
+/// The other names that URLs have for them.
+constexpr std::pair<std::string_view, std::string_view> scheme_aliases[] = {
+    {"postgresql", "postgres"}, {"mariadb", "mysql"}, {"rediss", "redis"}, {"memcached", "memcache"}};
 
 const driver* find_driver(const codec::reader& in, std::string_view url,
                           const driver_map& drivers) {
-  const auto scheme = ascii_lower(trim(url.substr(0, url.find(':'))));
+  auto scheme = ascii_lower(trim(url.substr(0, url.find(':'))));
+  for (const auto& [alias, name] : scheme_aliases)
+    if (scheme == alias && !drivers.contains(alias))
+      scheme = name;
   const auto in_scheme = [](char c) {
     return is_alphanumeric(c) || c == '+' || c == '-' || c == '.';
   };
@@ -37,7 +46,7 @@ const driver* find_driver(const codec::reader& in, std::string_view url,
     in.fail(R"(must begin with a scheme, as in "sqlite:data.db")");
   } else if (const auto found = drivers.find(scheme); found != drivers.end()) {
     return &found->second;
-  } else if (std::ranges::find(shipped_schemes, scheme) != std::end(shipped_schemes)) {
+  } else if (std::ranges::find(shipped_drivers, scheme) != std::end(shipped_drivers)) {
     in.fail(fmt::format(
         "needs the {0} driver: link troupe-{0} and add app.use<troupe::{0}>() to main", scheme));
   } else {
@@ -79,19 +88,27 @@ component_spec component_spec::read(std::string_view name, const codec::reader& 
                                  .url = secret{std::string{trim(table.url->reveal())}},
                                  .password = table.password.value_or(secret{}),
                                  .pool_size = table.pool_size,
-                                 .directory = in.directory()},
+                                 .directory = in.directory(),
+                                 .timeout = table.timeout,
+                                 .max_calls = table.max_calls,
+                                 .tls = table.checked(in)},
                       .driver = {},
                       .connect_timeout = table.connect_timeout,
                       .optional = table.optional,
-                      .password_file = table.password_file};
+                      .password_file = table.password_file,
+                      .tls = table};
   if (table.password && table.password_file)
     in["password_file"].fail("cannot stand beside password");
   else if (table.password_file)
     spec.config.password = read_password(in["password_file"], *table.password_file);
-  if (table.pool_size == 0U)
-    in["pool_size"].fail("must be more than zero");
-  if (table.connect_timeout == duration::zero())
-    in["connect_timeout"].fail("must be more than zero");
+  const std::pair<std::string_view, bool> zeros[] = {
+      {"pool_size", table.pool_size == 0U},
+      {"max_calls", table.max_calls == 0U},
+      {"timeout", table.timeout == duration::zero()},
+      {"connect_timeout", table.connect_timeout == duration::zero()}};
+  for (const auto& [key, is_zero] : zeros)
+    if (is_zero)
+      in[key].fail("must be more than zero");
 
   const auto url = in["url"];
   if (const auto* found =
@@ -109,8 +126,8 @@ component_spec component_spec::read(std::string_view name, const codec::reader& 
 codec::outline component_spec::outline() const {
   const bool has_password = !config.password.empty() && !password_file;
   auto made = codec::outline_of(
-      component_table{config.url, has_password ? std::optional{config.password} : std::nullopt,
-                      password_file, config.pool_size, connect_timeout, optional});
+      component_table{tls, config.url, has_password ? std::optional{config.password} : std::nullopt,
+                      password_file, config.pool_size, config.max_calls, config.timeout, connect_timeout, optional});
   // A login or an option may hold a secret, in whatever form.
   auto shown = config.url.reveal();
   if (const auto login = shown.rfind('@'), start = shown.find(':');

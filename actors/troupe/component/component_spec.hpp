@@ -3,6 +3,7 @@
 #include "troupe/codec/outline.hpp"
 #include "troupe/codec/reader.hpp"
 #include "troupe/component/driver.hpp"
+#include "troupe/net/tls_options.hpp"
 
 namespace troupe {
 
@@ -13,6 +14,8 @@ struct component_spec {
   duration connect_timeout = std::chrono::seconds{10};
   bool optional = false;
   std::optional<std::filesystem::path> password_file;
+  /// As written.
+  net::tls_options tls;
 
   /// Records any faults in `in`.
   static component_spec read(std::string_view name, const codec::reader& in,

@@ -2,9 +2,11 @@
 
 #include "troupe/component/handle.hpp"
 #include "troupe/core/offload.hpp"
+#include "troupe/cron/schedule.hpp"
 #include "troupe/observe/logger.hpp"
 #include "troupe/observe/metrics.hpp"
 #include "troupe/observe/span.hpp"
+#include "troupe/unit/cron_scope.hpp"
 
 #include <typeinfo>
 
@@ -82,6 +84,19 @@ public:
   template <class F>
   void every(duration period, F work, run_in where = run_in::every_instance) {
     add_interval(period, to_task_function(std::move(work)), where);
+  }
+
+  /// Runs `work`, which may take the `cron_slot`, at each slot of `schedule` while the unit is ready.
+  /// Only the first instance runs it. A slot that comes while the last is still running is missed.
+  template <class F>
+  void cron(std::string name, cron_schedule schedule, cron_scope scope, F work) {
+    add_cron(std::move(name), std::move(schedule), std::move(scope),
+             [work = std::move(work)](cron_slot slot) mutable -> task<> {
+               if constexpr (std::is_invocable_v<F&, cron_slot>)
+                 co_await call_as_task(work, slot);
+               else
+                 co_await call_as_task(work);
+             });
   }
 
   /// Runs `body` as a Block: it is restarted if it throws, and cancelled when the unit stops. It is
@@ -173,6 +188,8 @@ private:
                                        const std::type_info& wanted);
   void add_job(task_function work);
   void add_interval(duration period, task_function work, run_in where);
+  void add_cron(std::string name, cron_schedule schedule, cron_scope scope,
+ unique_function<task<>(cron_slot)> work);
   void add_block(std::string_view name, task_function body, run_in where);
   void push_closer(task_function close);
   task<caf::message> request(const caf::actor& target, duration timeout, caf::message content);

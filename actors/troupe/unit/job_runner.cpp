@@ -1,10 +1,43 @@
 #include "troupe/unit/job_runner.hpp"
 
+#include "troupe/core/text.hpp"
+#include "troupe/core/timer.hpp"
+
 namespace troupe {
 
-job_runner::interval::interval(job_runner& owner, duration period, task_function work)
-    : period(period), work(std::move(work)),
-      alarm(owner.home(), [this, &owner] { owner.fire(*this); }) {}
+class job_runner::interval final : public recurring {
+public:
+  interval(job_runner& owner, duration period, task_function work)
+      : owner_(owner), period_(period), work_(std::move(work)), alarm_(home(), [this] { fire(); }) {}
+
+  void start() override { alarm_.set(due_ = after(home().now(), period_)); }
+  void stop() noexcept override { alarm_.cancel(); }
+
+private:
+  loop& home() const noexcept { return owner_.running_.owner().home(); }
+
+  void fire() {
+    // It keeps its beat, and skips the turns that it was too late for.
+    const auto missed = (home().now() - due_) / period_;
+    alarm_.set(due_ = after(due_ + missed * period_, period_));
+    if (std::exchange(busy_, true))
+      return;
+    owner_.running_.spawn(
+        "an interval", [this] { return work_(); },
+        [this](const std::exception_ptr& failure) {
+          busy_ = false;
+          if (failure && !(owner_.timers_ == timers::cleared && is_cancellation(failure)))
+            owner_.running_.owner().report("an interval", failure);
+        });
+  }
+
+  job_runner& owner_;
+  duration period_;
+  task_function work_;
+  time_point due_;
+  bool busy_ = false;
+  timer alarm_;
+};
 
 void job_runner::add(task_function work) {
   if (closed_)
@@ -15,44 +48,36 @@ void job_runner::add(task_function work) {
 }
 
 void job_runner::add_interval(duration period, task_function work) {
+  add_recurring(std::make_unique<interval>(*this, period, std::move(work)));
+}
+
+void job_runner::add_recurring(std::unique_ptr<recurring> added) {
   if (timers_ == timers::cleared)
     return;
-  auto& added = intervals_.emplace_back(*this, period, std::move(work));
+  if (const auto name = added->name();
+      !name.empty() && std::ranges::find(recurring_, name, &recurring::name) != recurring_.end())
+    throw conflict("there is a cron job named " + quote(name) + " already");
+  recurring_.push_back(std::move(added));
   if (timers_ == timers::running)
-    added.alarm.set(added.due = after(home().now(), period));
+    recurring_.back()->start();
 }
 
 void job_runner::start_timers() {
   timers_ = timers::running;
-  for (auto& each : intervals_)
-    each.alarm.set(each.due = after(home().now(), each.period));
+  for (const auto& each : recurring_)
+    each->start();
 }
 
 void job_runner::clear_timers() {
   timers_ = timers::cleared;
-  for (auto& each : intervals_)
-    each.alarm.cancel();
+  for (const auto& each : recurring_)
+    each->stop();
 }
 
 void job_runner::close() {
   closed_ = true;
   if (!running_.owner().has_abandoned())
-    intervals_.clear();
-}
-
-void job_runner::fire(interval& due) {
-  // It keeps its beat, and skips the turns that it was too late for.
-  const auto missed = (home().now() - due.due) / due.period;
-  due.alarm.set(due.due = after(due.due + missed * due.period, due.period));
-  if (std::exchange(due.busy, true))
-    return;
-  running_.spawn(
-      "an interval", [&due] { return due.work(); },
-      [this, &due](const std::exception_ptr& failure) {
-        due.busy = false;
-        if (failure && !(timers_ == timers::cleared && is_cancellation(failure)))
-          running_.owner().report("an interval", failure);
-      });
+    recurring_.clear();
 }
 
 } // namespace troupe

@@ -1,15 +1,23 @@
 #pragma once
 
 #include "troupe/core/task_group.hpp"
-#include "troupe/core/timer.hpp"
 
-#include <list>
+#include <vector>
 
 namespace troupe {
 
-/// One instance's jobs and intervals.
+/// One instance's jobs, intervals and cron jobs.
 class job_runner {
 public:
+  /// What adds to `running` by a timer of its own, between `start` and `stop`.
+  class recurring {
+  public:
+    virtual ~recurring() = default;
+    virtual void start() = 0;
+    virtual void stop() noexcept = 0;
+    virtual std::string_view name() const noexcept { return {}; }
+  };
+
   job_runner(std::shared_ptr<scope> owner, condition& changed, std::size_t limit,
              std::atomic<std::size_t>& tally)
       : running_(std::move(owner), changed, &tally), limit_(limit) {}
@@ -17,6 +25,9 @@ public:
   /// Throws `overloaded`, or `unavailable` once closed.
   void add(task_function work);
   void add_interval(duration period, task_function work);
+
+  /// Throws `conflict` if it has the name of another.
+  void add_recurring(std::unique_ptr<recurring> added);
 
   /// Intervals fire only between these two calls.
   void start_timers();
@@ -28,24 +39,13 @@ public:
   task_group& running() noexcept { return running_; }
 
 private:
-  struct interval {
-    interval(job_runner& owner, duration period, task_function work);
-
-    duration period;
-    task_function work;
-    time_point due;
-    bool busy = false;
-    timer alarm;
-  };
+  class interval;
 
   enum class timers : std::uint8_t { waiting, running, cleared };
 
-  loop& home() const noexcept { return running_.owner().home(); }
-  void fire(interval& due);
-
   task_group running_;
   std::size_t limit_;
-  std::list<interval> intervals_;
+  std::vector<std::unique_ptr<recurring>> recurring_;
   timers timers_ = timers::waiting;
   bool closed_ = false;
 };

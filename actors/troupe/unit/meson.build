@@ -2,6 +2,7 @@ actor_sources += files(
   'block_actor.cpp',
   'block_set.cpp',
   'component_holds.cpp',
+  'cron_job.cpp',
   'env.cpp',
   'inbox.cpp',
   'instance.cpp',

@@ -48,8 +48,8 @@ void write(std::string& out, const T& value) {
     write_text(out, format_byte_size(value));
   } else if constexpr (codec::is_a<T, std::chrono::duration>) {
     write_text(out, format_duration(std::chrono::duration_cast<duration>(value)));
-  } else if constexpr (std::is_same_v<T, wall_time>) {
-    write_text(out, format_time(value));
+  } else if constexpr (calendar_time<T>) {
+    write_text(out, format_time(std::chrono::floor<timestamp::duration>(value)));
   } else if constexpr (codec::is_a<T, std::optional>) {
     if (value)
       write(out, *value);

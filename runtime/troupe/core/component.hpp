@@ -1,5 +1,6 @@
 #pragma once
 
+#include "troupe/core/client_tls.hpp"
 #include "troupe/core/secret.hpp"
 #include "troupe/core/task.hpp"
 
@@ -8,6 +9,8 @@
 #include <string>
 
 namespace troupe {
+
+struct component_outputs;
 
 /// One `[components.NAME]` table, as its driver gets it.
 struct component_config {
@@ -20,6 +23,13 @@ struct component_config {
   std::optional<std::size_t> pool_size;
   /// What relative paths are relative to.
   std::filesystem::path directory;
+  /// For one call, if set.
+  std::optional<duration> timeout = {};
+  /// The most calls that one loop may have waiting, if set.
+  std::optional<std::size_t> max_calls = {};
+  std::optional<client_tls> tls = {};
+  /// Null in `check`. See <troupe/backend/settings.hpp>.
+  std::shared_ptr<const component_outputs> outputs = {};
 };
 
 /// A connection that units share. Derive from it, give the class a `scheme` and a constructor that

@@ -7,7 +7,9 @@ namespace troupe {
 namespace {
 
 error_kind kind_of(int code) {
-  for (const auto& factory : {overloaded, unreachable})
+  if (code == unanswered_code)
+    return error_kind::outcome_unknown;
+  for (const auto& factory : {overloaded, unreachable, outcome_unknown})
     if (code == factory.default_code)
       return factory.kind;
   for (const auto& factory : {unauthorized, forbidden, not_found, conflict, unavailable, timed_out})

@@ -20,6 +20,8 @@ enum class error_kind : std::uint8_t {
   /// A server did not answer. A start that fails with this kind is tried again.
   unreachable,
   timeout,
+  /// A call was sent, and then its connection was lost or its time ran out. It may have taken effect.
+  outcome_unknown,
 };
 
 /// A failure that the caller is meant to see. Throw it, or return it in a `result`.
@@ -64,6 +66,10 @@ inline constexpr error_factory unavailable{error_kind::unavailable, 50300};
 inline constexpr error_factory overloaded{error_kind::overloaded, 50390};
 inline constexpr error_factory unreachable{error_kind::unreachable, 50391};
 inline constexpr error_factory timed_out{error_kind::timeout, 50400};
+inline constexpr error_factory outcome_unknown{error_kind::outcome_unknown, 50392};
+
+/// The code of an `outcome_unknown` whose time ran out.
+inline constexpr int unanswered_code = 50492;
 
 /// Thrown out of a `co_await` once its task has been cancelled. It is not a `std::exception`, so
 /// that a loop that catches those still ends.

@@ -11,7 +11,7 @@ namespace execution = asio::execution;
 
 template <class F>
 void fiber::run(F& work) {
-  if (abandoned_) {
+  if (abandoned_ || (parent_ && parent_->abandoned_)) {
     // Destroying the handler would unwind the task, which is running its code too.
     keep_forever(std::make_shared<F>(std::move(work)));
     return;
@@ -66,6 +66,8 @@ public:
     else
       home.post([target = fiber_, work = std::move(work)]() mutable { target->run(work); });
   }
+
+  const fiber_ptr& target() const noexcept { return fiber_; }
 
   friend bool operator==(const executor_type&, const executor_type&) noexcept = default;
 
@@ -128,6 +130,12 @@ void fiber::cancel() {
 void fiber::abandon() {
   abandoned_ = true;
   scope_->note_abandoned();
+}
+
+fiber_ptr fiber::of(const asio::any_io_executor& executor) {
+  if (executor.target_type() != typeid(executor_type))
+    throw std::logic_error{"this call belongs in a hook, a handler, a job or a Block"};
+  return executor.target<executor_type>()->target();
 }
 
 asio::any_io_executor fiber::executor() {

@@ -39,6 +39,9 @@ public:
   const char* what() const noexcept { return what_; }
   request_context& context() noexcept { return context_; }
 
+  /// The fiber that `executor` belongs to. Throws if it is none's.
+  static fiber_ptr of(const boost::asio::any_io_executor& executor);
+
   /// Runs callbacks as part of this fiber.
   boost::asio::any_io_executor executor();
 
@@ -54,6 +57,8 @@ private:
   const char* what_;
   request_context context_;
   class task_group* group_ = nullptr;
+  /// If that is abandoned, so is this; may be null.
+  fiber_ptr parent_;
   bool cancel_requested_ = false;
   bool running_ = false;
   bool abandoned_ = false;

@@ -2,6 +2,7 @@
 
 #include "troupe/core/error.hpp"
 #include "troupe/core/io_watch.hpp"
+#include "troupe/core/mix.hpp"
 #include "troupe/core/timer.hpp"
 
 #include <boost/asio/io_context.hpp>
@@ -271,11 +272,7 @@ void loop::taint() {
 }
 
 std::uint64_t loop::random() noexcept {
-  // SplitMix64.
-  auto x = random_state_ += 0x9e3779b97f4a7c15;
-  x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9;
-  x = (x ^ (x >> 27)) * 0x94d049bb133111eb;
-  return x ^ (x >> 31);
+  return mix(random_state_ += 0x9e3779b97f4a7c15);
 }
 
 const char* loop::intern(std::string_view text) {

@@ -39,8 +39,7 @@ void run(std::shared_ptr<blocking_call> call) {
 } // namespace
 
 task<> run_blocking(blocking_function work, std::optional<std::string> thread_name) {
-  const auto state = co_await boost::asio::this_coro::cancellation_state;
-  if (state.cancelled() != boost::asio::cancellation_type::none)
+  if (co_await is_cancelled())
     co_await sleep_until(never);
 
   const auto call = std::make_shared<blocking_call>();

@@ -20,6 +20,10 @@ task<> sleep_until(time_point when) {
   co_await nothing.wait(when);
 }
 
+task<bool> is_cancelled() {
+  co_return (co_await asio::this_coro::cancellation_state).cancelled() != asio::cancellation_type::none;
+}
+
 task<> shield(task<> work) {
   co_await asio::co_spawn(
       co_await asio::this_coro::executor, std::move(work),

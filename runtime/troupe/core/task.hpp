@@ -27,26 +27,31 @@ inline constexpr bool is_task<task<T>> = true;
 /// a lambda's captures stay valid.
 using task_function = unique_function<task<>()>;
 
+/// Calls a plain function or a coroutine, dropping any value. All that it is given must last.
+template <class F, class... Args>
+task<> call_as_task(F& f, const Args&... args) {
+  if constexpr (is_task<std::invoke_result_t<F&, const Args&...>>)
+    co_await f(args...);
+  else
+    f(args...);
+  co_return;
+}
+
 /// Makes a `task_function` of a plain function or a coroutine, dropping any value.
 template <class F>
 task_function to_task_function(F f) {
-  using returned = std::invoke_result_t<F&>;
-  if constexpr (std::is_same_v<returned, task<>>) {
+  if constexpr (std::is_same_v<std::invoke_result_t<F&>, task<>>)
     return f;
-  } else {
-    return [f = std::move(f)]() mutable -> task<> {
-      if constexpr (is_task<returned>)
-        co_await f();
-      else
-        f();
-      co_return;
-    };
-  }
+  else
+    return [f = std::move(f)]() mutable { return call_as_task(f); };
 }
 
 /// Waits on the caller's loop, in that loop's time. Throws `cancelled`.
 task<> sleep(duration span);
 task<> sleep_until(time_point when);
+
+/// Whether the calling task has been cancelled, so that its next wait would throw.
+task<bool> is_cancelled();
 
 /// Runs `work` to its end even if the calling task is or gets cancelled. For cleanup.
 task<> shield(task<> work);

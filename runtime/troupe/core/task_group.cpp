@@ -9,6 +9,7 @@ namespace troupe {
 fiber_ptr task_group::add(const char* what, const request_context& context) {
   fiber_ptr member{new fiber{scope_, what, context}};
   member->group_ = this;
+  member->parent_ = parent_;
   members_.push_back(*fiber_ptr{member}.detach());
   publish_size();
   return member;
@@ -49,6 +50,16 @@ void task_group::abandon() {
     members_.front().abandon();
     remove(members_.front());
   }
+}
+
+task<> task_group::join() {
+  try {
+    co_await changed_.until([this] { return empty(); });
+    co_return;
+  } catch (const cancelled&) { // NOLINT(bugprone-empty-catch): a handler cannot await
+  }
+  co_await end_by(never);
+  throw cancelled{};
 }
 
 task<bool> task_group::end_by(time_point deadline) {

@@ -16,6 +16,12 @@ public:
   task_group(std::shared_ptr<scope> owner, condition& changed,
              std::atomic<std::size_t>* tally = nullptr)
       : scope_(std::move(owner)), changed_(changed), tally_(tally) {}
+
+  /// For tasks that work for `parent`, and are abandoned with it.
+  task_group(fiber_ptr parent, condition& changed) : task_group(parent->scope_, changed) {
+    parent_ = std::move(parent);
+  }
+
   task_group(const task_group&) = delete;
   task_group& operator=(const task_group&) = delete;
   ~task_group() { abandon(); }
@@ -40,6 +46,9 @@ public:
   void cancel();
   void abandon();
 
+  /// Waits for all. If the caller is cancelled, so are they, and it throws once they have ended.
+  task<> join();
+
   /// Cancels, waits until `deadline`, and abandons what is left. Returns whether all ended.
   task<bool> end_by(time_point deadline);
 
@@ -53,6 +62,7 @@ private:
   std::shared_ptr<scope> scope_;
   condition& changed_;
   std::atomic<std::size_t>* tally_;
+  fiber_ptr parent_;
   boost::intrusive::list<fiber> members_;
 };
 

@@ -58,6 +58,24 @@ std::string_view trim(std::string_view text) {
   return text.substr(first, text.find_last_not_of(space) - first + 1);
 }
 
+std::optional<std::string_view> percent_decode(std::string_view text, std::string& out,
+                                               bool plus_is_space) {
+  const auto start = out.size();
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text[i] != '%') {
+      out += plus_is_space && text[i] == '+' ? ' ' : text[i];
+      continue;
+    }
+    unsigned char byte = 0;
+    const auto* digits = text.data() + i + 1;
+    if (i + 2 >= text.size() || std::from_chars(digits, digits + 2, byte, 16).ptr != digits + 2)
+      return std::nullopt;
+    out += static_cast<char>(byte);
+    i += 2;
+  }
+  return std::string_view{out}.substr(start);
+}
+
 std::optional<std::int64_t> parse_quantity(std::string_view text,
                                            std::span<const quantity_unit> units) {
   text = trim(text);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <charconv>
 #include <cstdint>
 #include <optional>
@@ -36,6 +37,17 @@ std::string ascii_lower(std::string_view text);
 
 /// Without white space at either end.
 std::string_view trim(std::string_view text);
+
+/// Takes what comes before the first `separator`, or all, out of `text`, and the separator too.
+constexpr std::string_view take_until(std::string_view& text, char separator) {
+  const auto taken = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(taken.size() + 1, text.size()));
+  return taken;
+}
+
+/// Appends to `out`, and returns the part added. Empty if an escape is bad.
+std::optional<std::string_view> percent_decode(std::string_view text, std::string& out,
+                                               bool plus_is_space);
 
 /// The number that all of `text` spells, if `Number` can hold it.
 template <class Number>

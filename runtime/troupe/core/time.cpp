@@ -2,7 +2,7 @@
 
 #include "troupe/core/text.hpp"
 
-#include <fmt/chrono.h>
+#include <fmt/format.h>
 
 namespace troupe {
 namespace {
@@ -38,11 +38,13 @@ std::string format_duration(duration value) {
   return text;
 }
 
-std::string format_time(wall_time value) {
+std::string format_time(timestamp value) {
   using namespace std::chrono;
-  const auto whole = floor<seconds>(value);
-  return fmt::format("{:%Y-%m-%dT%H:%M:%S}.{:06}Z", fmt::gmtime(system_clock::to_time_t(whole)),
-                     duration_cast<microseconds>(value - whole).count());
+  const year_month_day date{floor<days>(value)};
+  const hh_mm_ss time{value - floor<days>(value)};
+  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:06}Z", int{date.year()},
+                     unsigned{date.month()}, unsigned{date.day()}, time.hours().count(),
+                     time.minutes().count(), time.seconds().count(), time.subseconds().count());
 }
 
 } // namespace troupe

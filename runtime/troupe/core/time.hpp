@@ -15,6 +15,12 @@ using time_point = std::chrono::steady_clock::time_point;
 /// A moment on the calendar, for people to read.
 using wall_time = std::chrono::system_clock::time_point;
 
+/// The same in microseconds, which reach every year that databases have.
+using timestamp = std::chrono::sys_time<std::chrono::microseconds>;
+
+template <class T>
+concept calendar_time = std::is_same_v<T, std::chrono::sys_time<typename T::duration>>;
+
 /// The deadline of what has none.
 inline constexpr time_point never = time_point::max();
 
@@ -30,6 +36,9 @@ std::optional<duration> parse_duration(std::string_view text);
 std::string format_duration(duration value);
 
 /// RFC 3339 in UTC, with microseconds.
-std::string format_time(wall_time value);
+std::string format_time(timestamp value);
+inline std::string format_time(wall_time value) {
+  return format_time(std::chrono::floor<timestamp::duration>(value));
+}
 
 } // namespace troupe

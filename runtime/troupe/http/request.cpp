@@ -10,25 +10,6 @@ namespace {
 
 constexpr auto none = std::string_view::npos;
 
-/// Appends to `out`, which must have room, and returns the part added. Empty if an escape is bad.
-std::optional<std::string_view> percent_decode(std::string_view text, std::string& out,
-                                               bool plus_is_space) {
-  const auto start = out.size();
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if (text[i] != '%') {
-      out += plus_is_space && text[i] == '+' ? ' ' : text[i];
-      continue;
-    }
-    unsigned char byte = 0;
-    const auto* digits = text.data() + i + 1;
-    if (i + 2 >= text.size() || std::from_chars(digits, digits + 2, byte, 16).ptr != digits + 2)
-      return std::nullopt;
-    out += static_cast<char>(byte);
-    i += 2;
-  }
-  return std::string_view{out}.substr(start);
-}
-
 bool has_dot_segment(std::string_view path) {
   return path.find("/./") != none || path.find("/../") != none || path.ends_with("/.") ||
          path.ends_with("/..");

@@ -18,10 +18,15 @@ address end_of(int socket, int (*query)(int, sockaddr*, socklen_t*)) {
   sockaddr_storage storage{};
   socklen_t size = sizeof storage;
   auto* raw = reinterpret_cast<sockaddr*>(&storage);
+  return query(socket, raw, &size) == 0 ? address::of(*raw, size) : address{};
+}
+
+} // namespace
+
+address address::of(const sockaddr& raw, unsigned size) {
   char host[NI_MAXHOST];
   char port[NI_MAXSERV];
-  if (query(socket, raw, &size) != 0 || getnameinfo(raw, size, host, sizeof host, port, sizeof port,
-                                                    NI_NUMERICHOST | NI_NUMERICSERV) != 0)
+  if (getnameinfo(&raw, size, host, sizeof host, port, sizeof port, NI_NUMERICHOST | NI_NUMERICSERV) != 0)
     return {};
   std::string_view name = host;
   if (constexpr std::string_view mapped = "::ffff:";
@@ -29,8 +34,6 @@ address end_of(int socket, int (*query)(int, sockaddr*, socklen_t*)) {
     name.remove_prefix(mapped.size());
   return {std::string{name}, parse_number<std::uint16_t>(port).value_or(0)};
 }
-
-} // namespace
 
 std::optional<address> address::parse(std::string_view text) {
   text = trim(text);

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+struct sockaddr;
+
 namespace troupe::codec {
 class reader;
 struct outline;
@@ -19,6 +21,9 @@ struct address {
 
   /// Reads "127.0.0.1:80", "[::1]:80", "localhost:80" or ":80".
   static std::optional<address> parse(std::string_view text);
+
+  /// Empty unless `raw` is an internet address.
+  static address of(const sockaddr& raw, unsigned size);
 
   /// Either end of a socket; empty if it has none.
   static address local(int socket);

@@ -1,7 +1,10 @@
 runtime_sources += files(
   'acceptor.cpp',
   'address.cpp',
+  'dial.cpp',
   'listener.cpp',
+  'server_url.cpp',
   'stream.cpp',
   'tls_context.cpp',
+  'tls_options.cpp',
 )

@@ -1,9 +1,11 @@
 #include "troupe/net/stream.hpp"
 
+#include "troupe/core/error.hpp"
 #include "troupe/net/tls_context.hpp"
 
 #include <openssl/err.h>
 #include <openssl/ssl.h>
+#include <openssl/x509v3.h>
 
 #include <sys/socket.h>
 
@@ -56,6 +58,33 @@ stream::stream(descriptor socket, const tls_context* tls)
   BIO_set_fd(bio, socket_.get(), BIO_NOCLOSE);
   SSL_set_bio(tls_.get(), bio, bio);
   SSL_set_accept_state(tls_.get());
+}
+
+stream::stream(descriptor socket, const tls_context* tls, const std::string& host)
+    : stream(std::move(socket), tls) {
+  if (!tls_)
+    return;
+  SSL_set_connect_state(tls_.get());
+  if (X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(tls_.get()), host.c_str()) == 1)
+    return;
+  if (SSL_set1_host(tls_.get(), host.c_str()) != 1 ||
+      SSL_set_tlsext_host_name(tls_.get(), host.c_str()) != 1)
+    throw invalid("TLS cannot check this host's name");
+}
+
+std::optional<io_events> stream::shake_hands() {
+  if (!tls_)
+    return std::nullopt;
+  ERR_clear_error();
+  const auto last = tls_status(SSL_do_handshake(tls_.get()));
+  if (last == status::progress)
+    return std::nullopt;
+  if (last == status::blocked)
+    return io_events{.read = SSL_want_read(tls_.get()), .write = SSL_want_write(tls_.get())};
+  if (const auto verdict = SSL_get_verify_result(tls_.get()); verdict != X509_V_OK)
+    throw unauthorized(std::string{"its certificate is refused: "} +
+                       X509_verify_cert_error_string(verdict));
+  throw unreachable("the TLS handshake failed; does that port speak TLS?");
 }
 
 stream::status stream::read(buffer& into) {

@@ -1,9 +1,12 @@
 #pragma once
 
 #include "troupe/core/descriptor.hpp"
+#include "troupe/core/io_watch.hpp"
 #include "troupe/net/buffer.hpp"
 
 #include <cstdint>
+#include <optional>
+#include <string>
 
 struct ssl_st;
 
@@ -11,7 +14,7 @@ namespace troupe::net {
 
 class tls_context;
 
-/// The server's end of a connection, plain or TLS. It never blocks, and never raises SIGPIPE.
+/// One end of a connection, plain or TLS. It never blocks, and never raises SIGPIPE.
 class stream {
 public:
   enum class status : std::uint8_t {
@@ -23,8 +26,15 @@ public:
     broken,
   };
 
-  /// `tls` is null for plain TCP.
+  /// The server's end. `tls` is null for plain TCP.
   stream(descriptor socket, const tls_context* tls);
+
+  /// The client's end, of a connection to `host`.
+  stream(descriptor socket, const tls_context* tls, const std::string& host);
+
+  /// Takes a client's TLS handshake further, and returns what it waits for; empty once it is done.
+  /// Throws `unreachable`, or `unauthorized` if the server's certificate is refused.
+  std::optional<io_events> shake_hands();
 
   /// Appends some of what has arrived. Whatever it leaves makes the socket readable.
   status read(buffer& into);

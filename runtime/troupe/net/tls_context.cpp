@@ -21,11 +21,8 @@ void check(int status, std::string_view role, const std::filesystem::path& file)
                                                    : "unknown cause"));
 }
 
-} // namespace
-
-tls_context::tls_context(const std::filesystem::path& certificate, const std::filesystem::path& key)
-    : context_(SSL_CTX_new(TLS_server_method()), SSL_CTX_free) {
-  auto* context = native();
+std::shared_ptr<SSL_CTX> make_context(const SSL_METHOD* method) {
+  auto* context = SSL_CTX_new(method);
   if (context == nullptr)
     throw std::bad_alloc{};
   SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
@@ -35,10 +32,31 @@ tls_context::tls_context(const std::filesystem::path& certificate, const std::fi
   SSL_CTX_set_read_ahead(context, 1);
   // OpenSSL would ask for an encrypted key's password on the terminal.
   SSL_CTX_set_default_passwd_cb(context, [](char*, int, int, void*) { return -1; });
+  return {context, SSL_CTX_free};
+}
+
+void use_identity(SSL_CTX* context, const std::filesystem::path& certificate,
+                  const std::filesystem::path& key) {
   check(SSL_CTX_use_certificate_chain_file(context, certificate.c_str()), "certificate",
         certificate);
   check(SSL_CTX_use_PrivateKey_file(context, key.c_str(), SSL_FILETYPE_PEM), "key", key);
   check(SSL_CTX_check_private_key(context), "key", key);
+}
+
+} // namespace
+
+tls_context::tls_context(const std::filesystem::path& certificate, const std::filesystem::path& key)
+    : context_(make_context(TLS_server_method())) {
+  use_identity(native(), certificate, key);
+}
+
+tls_context::tls_context(const client_tls& files) : context_(make_context(TLS_client_method())) {
+  SSL_CTX_set_verify(native(), SSL_VERIFY_PEER, nullptr);
+  check(files.ca_file.empty() ? SSL_CTX_set_default_verify_paths(native())
+                              : SSL_CTX_load_verify_file(native(), files.ca_file.c_str()),
+        "ca_file", files.ca_file);
+  if (!files.certificate.empty())
+    use_identity(native(), files.certificate, files.key);
 }
 
 } // namespace troupe::net

@@ -27,8 +27,12 @@ void row_reader::expect_one_column() const {
 }
 
 std::int64_t row_reader::integer(std::size_t column, std::int64_t min, std::uint64_t max) {
-  const auto* value = std::get_if<std::int64_t>(&cell(column));
-  if (value == nullptr || *value < min || std::cmp_greater(*value, max))
+  std::optional<std::int64_t> value;
+  if (const auto* whole = std::get_if<std::int64_t>(&cell(column)))
+    value = *whole;
+  else if (const auto* decimal = std::get_if<sql_decimal>(&cell(column)))
+    value = parse_number<std::int64_t>(decimal->digits);
+  if (!value || *value < min || std::cmp_greater(*value, max))
     mismatch(column, fmt::format("an integer from {} to {}", min, max));
   return *value;
 }
@@ -38,13 +42,29 @@ double row_reader::real(std::size_t column) {
     return static_cast<double>(*whole);
   if (const auto* value = std::get_if<double>(&cell(column)))
     return *value;
+  if (const auto* decimal = std::get_if<sql_decimal>(&cell(column)))
+    if (const auto value = parse_number<double>(decimal->digits))
+      return *value;
   mismatch(column, "a number");
 }
 
 std::string row_reader::text(std::size_t column) {
   if (auto* value = std::get_if<std::string>(&cell(column)))
     return std::move(*value);
+  if (auto* decimal = std::get_if<sql_decimal>(&cell(column)))
+    return std::move(decimal->digits);
   mismatch(column, "text");
+}
+
+timestamp row_reader::time(std::size_t column, bool as_wall_time) {
+  const auto* written = std::get_if<std::string>(&cell(column));
+  const auto value = written != nullptr ? parse_timestamp(*written) : std::nullopt;
+  if (!value)
+    mismatch(column, "a date or a timestamp in the years 1 to 9999");
+  if (as_wall_time && std::chrono::abs(value->time_since_epoch()) >
+                          std::chrono::floor<timestamp::duration>(wall_time::duration::max()))
+    mismatch(column, "a time from 1678 to 2262 unless it is read as a troupe::timestamp");
+  return *value;
 }
 
 blob row_reader::bytes(std::size_t column) {
@@ -55,7 +75,7 @@ blob row_reader::bytes(std::size_t column) {
 
 void row_reader::mismatch(std::size_t column, std::string_view wanted) {
   constexpr std::string_view kinds[] = {"NULL, which needs a std::optional", "an integer",
-                                        "a real number", "text", "a blob"};
+                                        "a real number", "text", "a blob", "a decimal", "a time"};
   throw std::runtime_error{fmt::format("the column {} should hold {}, but row {} has {}",
                                        result_.columns[column], wanted, row_ + 1,
                                        kinds[cell(column).index()])};

@@ -53,13 +53,17 @@ private:
       out = static_cast<T>(real(column));
     } else if constexpr (std::is_same_v<T, std::string> || std::is_same_v<T, secret>) {
       out = T{text(column)};
+    } else if constexpr (calendar_time<T>) {
+      // Nanoseconds reach only from 1678 to 2262.
+      const auto found = time(column, std::is_same_v<T, wall_time>);
+      out = std::chrono::floor<typename T::duration>(found);
     } else if constexpr (codec::described_enum<T>) {
       if (!boost::describe::enum_from_string(text(column).c_str(), out))
         mismatch(column, "the name of an enumerator");
     } else {
       static_assert(std::is_same_v<T, blob>,
                     "an SQL column is read into a number, a std::string, a "
-                    "described enum, a troupe::blob, or an optional of one");
+                    "described enum, a time, a troupe::blob, or an optional of one");
       out = bytes(column);
     }
   }
@@ -72,6 +76,7 @@ private:
   std::int64_t integer(std::size_t column, std::int64_t min, std::uint64_t max);
   double real(std::size_t column);
   std::string text(std::size_t column);
+  timestamp time(std::size_t column, bool as_wall_time);
   blob bytes(std::size_t column);
   [[noreturn]] void mismatch(std::size_t column, std::string_view wanted);
 

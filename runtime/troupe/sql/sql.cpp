@@ -1,6 +1,40 @@
 #include "troupe/sql/sql.hpp"
 
+#include "troupe/core/text.hpp"
+
+#include <fmt/format.h>
+
 namespace troupe {
+
+sql_error sql_refusal::argument_count(std::size_t wanted, std::size_t given) {
+  return {sql_error::cause::other,
+          fmt::format("the statement takes {} argument(s), but got {}", wanted, given)};
+}
+
+sql_error sql_refusal::statement_count() {
+  return {sql_error::cause::other, "a call takes exactly one SQL statement"};
+}
+
+sql_error sql_refusal::bare_begin() {
+  return {sql_error::cause::other, "start a transaction with begin(), not with a statement"};
+}
+
+sql_error sql_refusal::overlapping_statements() {
+  return {sql_error::cause::other, "a transaction runs one statement at a time"};
+}
+
+sql_error sql_refusal::transaction_ended() {
+  return {sql_error::cause::other, "the transaction was ended by an earlier statement or error"};
+}
+
+std::string_view operation_of(std::string_view statement) {
+  statement = trim(statement);
+  for (const std::string_view word : {"SELECT", "INSERT", "UPDATE", "DELETE", "WITH", "BEGIN",
+                                      "COMMIT", "CREATE", "ALTER", "DROP", "CALL"})
+    if (iequals(statement.substr(0, word.size()), word))
+      return word;
+  return "SQL";
+}
 
 task<std::int64_t> sql_runner::affected(task<sql_result> pending) {
   co_return (co_await std::move(pending)).affected;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "troupe/core/component.hpp"
+#include "troupe/core/slot_claims.hpp"
 #include "troupe/sql/row_reader.hpp"
 
 #include <memory>
@@ -14,7 +15,7 @@ public:
   enum class cause : std::uint8_t {
     /// A unique, foreign key, not-null or check constraint.
     constraint,
-    /// A lock or a connection could not be had in time. Nothing was changed.
+    /// A lock could not be had, in time or at all. Nothing was changed, and trying again may help.
     busy,
     other,
   };
@@ -25,6 +26,18 @@ public:
 private:
   cause cause_;
 };
+
+/// The refusals that every driver has.
+namespace sql_refusal {
+sql_error argument_count(std::size_t wanted, std::size_t given);
+sql_error statement_count();
+sql_error bare_begin();
+sql_error overlapping_statements();
+sql_error transaction_ended();
+} // namespace sql_refusal
+
+/// The first word of a statement, to name its span with; "SQL" unless it is a common one.
+std::string_view operation_of(std::string_view statement);
 
 /// Runs statements: a database, or a transaction on one. Each call takes one statement with a `?`
 /// for each argument. Arguments are bound, never pasted, and are copied before the call returns.
@@ -96,10 +109,18 @@ private:
   std::shared_ptr<sql_session> session_;
 };
 
+enum class sql_dialect : std::uint8_t { sqlite, postgres, mysql, other };
+
 /// An SQL database, whatever its driver: `co_await env.require<troupe::sql>("db")`.
-class sql : public component, public sql_runner {
+class sql : public component, public sql_runner, public slot_claims {
 public:
   task<transaction> begin();
+
+  /// For the statements that the databases spell differently.
+  virtual sql_dialect dialect() const noexcept { return sql_dialect::other; }
+
+  /// Keeps one row for each job in the table `troupe_cron`, which it makes if there is none.
+  task<verdict> claim(std::string job, cron_slot slot) override;
 
 protected:
   virtual task<std::shared_ptr<sql_session>> open_transaction() = 0;

@@ -3,6 +3,7 @@
 #include "troupe/codec/traits.hpp"
 #include "troupe/core/error.hpp"
 #include "troupe/core/secret.hpp"
+#include "troupe/sql/timestamp.hpp"
 
 #include <cstddef>
 #include <cstdint>
@@ -14,8 +15,13 @@ namespace troupe {
 
 using blob = std::vector<std::byte>;
 
-/// A parameter or a cell. The first alternative is NULL.
-using sql_value = std::variant<std::monostate, std::int64_t, double, std::string, blob>;
+/// A NUMERIC or DECIMAL cell, digit for digit.
+struct sql_decimal {
+  std::string digits;
+};
+
+/// A parameter or a cell. The first alternative is NULL. A cell has a timestamp as text.
+using sql_value = std::variant<std::monostate, std::int64_t, double, std::string, blob, sql_decimal, timestamp>;
 
 /// One SQL statement, with a `?` for each parameter.
 struct sql_statement {
@@ -53,10 +59,12 @@ sql_value to_sql_value(const T& value) {
     return std::string{std::string_view{value}};
   } else if constexpr (codec::described_enum<T>) {
     return std::string{name_of(value)};
+  } else if constexpr (calendar_time<T>) {
+    return checked_timestamp(std::chrono::floor<timestamp::duration>(value));
   } else if constexpr (std::is_same_v<T, secret>) {
     return value.reveal();
   } else {
-    static_assert(std::is_same_v<T, blob>, "an SQL parameter is a number, text, a described enum, "
+    static_assert(std::is_same_v<T, blob>, "an SQL parameter is a number, text, a described enum, a time, "
                                            "a troupe::blob, nullptr, or an optional of one");
     return value;
   }

@@ -2,8 +2,6 @@
 
 #include "troupe/sql/sql.hpp"
 
-#include <fmt/format.h>
-
 #include <sqlite3.h>
 
 #include <thread>
@@ -43,6 +41,12 @@ struct binder {
   int operator()(const std::string& text) const {
     return sqlite3_bind_text64(target, position, text.data(), text.size(), SQLITE_STATIC,
                                SQLITE_UTF8);
+  }
+
+  int operator()(const sql_decimal& value) const { return (*this)(value.digits); }
+
+  int operator()(timestamp value) const {
+    return sqlite3_bind_text(target, position, format_timestamp(value).c_str(), -1, SQLITE_TRANSIENT);
   }
 
   int operator()(const blob& bytes) const {
@@ -136,7 +140,7 @@ sqlite3_stmt* connection::prepare(const std::string& text) {
   check(status);
   const auto [second_status, second] = next();
   if (!first || second || second_status != SQLITE_OK || rest != text.c_str() + text.size())
-    throw sql_error{sql_error::cause::other, "a call takes exactly one SQL statement"};
+    throw sql_refusal::statement_count();
   if (prepared_.size() >= max_prepared)
     prepared_.clear();
   return prepared_.emplace(text, std::move(first)).first->second.get();
@@ -145,9 +149,7 @@ sqlite3_stmt* connection::prepare(const std::string& text) {
 void connection::bind(sqlite3_stmt* prepared, const std::vector<sql_value>& parameters) {
   const int wanted = sqlite3_bind_parameter_count(prepared);
   if (std::cmp_not_equal(wanted, parameters.size()))
-    throw sql_error{
-        sql_error::cause::other,
-        fmt::format("the statement takes {} argument(s), but got {}", wanted, parameters.size())};
+    throw sql_refusal::argument_count(static_cast<std::size_t>(wanted), parameters.size());
   int position = 0;
   for (const auto& parameter : parameters)
     check(std::visit(binder{prepared, ++position}, parameter));

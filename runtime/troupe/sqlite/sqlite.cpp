@@ -1,5 +1,6 @@
 #include "troupe/sqlite/sqlite.hpp"
 
+#include "troupe/backend/meter.hpp"
 #include "troupe/core/offload.hpp"
 #include "troupe/core/text.hpp"
 #include "troupe/sqlite/pool.hpp"
@@ -32,30 +33,31 @@ bool looks_like_query(std::string_view text) {
 
 class session final : public sql_session {
 public:
-  explicit session(pool::lease held) : held_(std::move(held)) {}
+  session(pool::lease held, std::shared_ptr<backend::meter> meter) : held_(std::move(held)), meter_(std::move(meter)) {}
 
   task<sql_result> run(sql_statement statement) override {
-    return exclusively(std::move(statement), true);
+    const auto operation = operation_of(statement.text);
+    return meter_->measure(operation, exclusively(std::move(statement), true));
   }
 
-  task<> commit() override { co_await exclusively({"COMMIT", {}}, false); }
+  task<> commit() override { co_await meter_->measure("COMMIT", exclusively({"COMMIT", {}}, false)); }
 
 private:
   task<sql_result> exclusively(sql_statement statement, bool interruptible) {
     if (std::exchange(busy_, true))
-      throw sql_error{sql_error::cause::other, "a transaction runs one statement at a time"};
+      throw sql_refusal::overlapping_statements();
     const auto release = [](bool* busy) { *busy = false; };
     const std::unique_ptr<bool, decltype(release)> on_exit{&busy_};
     // After some errors SQLite rolls back by itself, and would commit each further statement.
     if (!held_->in_transaction())
-      throw sql_error{sql_error::cause::other,
-                      "the transaction was ended by an earlier statement or error"};
+      throw sql_refusal::transaction_ended();
     co_return co_await offload([&](const std::stop_token& stop) {
       return held_->run(statement, interruptible ? stop : std::stop_token{});
     });
   }
 
   pool::lease held_;
+  std::shared_ptr<backend::meter> meter_;
   bool busy_ = false;
 };
 
@@ -63,12 +65,15 @@ private:
 
 void sqlite::check(const component_config& config) {
   path_of(config);
+  if (config.tls || config.timeout || config.max_calls)
+    throw invalid("is for SQLite, which takes no timeout, max_calls or TLS");
 }
 
 // Each connection to ":memory:" would be a database of its own.
 sqlite::sqlite(const component_config& config)
     : path_(path_of(config)),
-      pool_size_(path_ == in_memory ? 1 : config.pool_size.value_or(default_pool_size)) {}
+      pool_size_(path_ == in_memory ? 1 : config.pool_size.value_or(default_pool_size)),
+ meter_(std::make_shared<backend::meter>(config, scheme)) {}
 
 task<> sqlite::connect() {
   try {
@@ -92,6 +97,11 @@ task<> sqlite::disconnect() {
 }
 
 task<sql_result> sqlite::run(sql_statement statement) {
+  const auto operation = operation_of(statement.text);
+  return meter_->measure(operation, run_alone(std::move(statement)));
+}
+
+task<sql_result> sqlite::run_alone(sql_statement statement) {
   if (readers_ && looks_like_query(statement.text)) {
     const auto reader = co_await readers_->borrow();
     auto answer = co_await offload([&](const std::stop_token& stop) {
@@ -105,8 +115,7 @@ task<sql_result> sqlite::run(sql_statement statement) {
   auto answer =
       co_await offload([&](const std::stop_token& stop) { return writer->run(statement, stop); });
   if (writer->in_transaction())
-    throw sql_error{sql_error::cause::other,
-                    "start a transaction with begin(), not with a statement"};
+    throw sql_refusal::bare_begin();
   co_return answer;
 }
 
@@ -115,7 +124,7 @@ task<std::shared_ptr<sql_session>> sqlite::open_transaction() {
   // IMMEDIATE, because a transaction that reads first can fail at once when it comes to write.
   co_await offload(
       [&](const std::stop_token& stop) { writer->run({"BEGIN IMMEDIATE", {}}, stop); });
-  co_return std::make_shared<session>(std::move(writer));
+  co_return std::make_shared<session>(std::move(writer), meter_);
 }
 
 } // namespace troupe

@@ -4,6 +4,10 @@
 
 namespace troupe {
 
+namespace backend {
+class meter;
+}
+
 namespace sqlite_driver {
 class pool;
 }
@@ -24,12 +28,15 @@ public:
   task<> connect() override;
   task<> disconnect() override;
   task<sql_result> run(sql_statement statement) override;
+  sql_dialect dialect() const noexcept override { return sql_dialect::sqlite; }
 
 private:
+  task<sql_result> run_alone(sql_statement statement);
   task<std::shared_ptr<sql_session>> open_transaction() override;
 
   std::string path_;
   std::size_t pool_size_;
+  std::shared_ptr<backend::meter> meter_;
   std::shared_ptr<sqlite_driver::pool> writer_;
   /// Null if the writer is the only connection.
   std::shared_ptr<sqlite_driver::pool> readers_;

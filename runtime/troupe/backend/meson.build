@@ -1,0 +1,12 @@
+runtime_sources += files(
+  'blocking_wait.cpp',
+  'call.cpp',
+  'connection.cpp',
+  'failures.cpp',
+  'lane.cpp',
+  'meter.cpp',
+  'pool.cpp',
+  'settings.cpp',
+  'stock.cpp',
+  'stream_connection.cpp',
+)

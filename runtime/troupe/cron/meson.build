@@ -1,0 +1,4 @@
+runtime_sources += files(
+  'expression.cpp',
+  'schedule.cpp',
+)

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "troupe/backend/meter.hpp"
+#include "troupe/core/handoff.hpp"
+#include "troupe/core/result.hpp"
+#include "troupe/kafka/library.hpp"
+#include "troupe/kafka/record.hpp"
+
+#include <mutex>
+
+namespace troupe::kafka_driver {
+
+using delivery = handoff<result<kafka_position>>;
+
+/// A component's idempotent producer, which also tells whether the cluster answers. `ping` and
+/// `close` are for the component's hooks; any loop may call the rest.
+class producer {
+public:
+  explicit producer(const component_config& config);
+
+  task<> ping();
+  task<> close();
+  task<kafka_position> produce(kafka_record record);
+
+  const kafka_driver::cluster& cluster() const noexcept { return cluster_; }
+  backend::meter& meter() noexcept { return meter_; }
+  const component_outputs& outputs() const noexcept { return *outputs_; }
+
+private:
+  std::shared_ptr<client> make_client();
+  std::shared_ptr<client> replace_client(std::shared_ptr<client> next);
+  void enqueue(const kafka_record& record, const delivery& report);
+
+  /// What the library's threads use. It outlives them.
+  struct shared_state;
+
+  kafka_driver::cluster cluster_;
+  std::shared_ptr<const component_outputs> outputs_;
+  backend::meter meter_;
+  std::size_t max_calls_;
+  std::shared_ptr<shared_state> state_;
+  std::mutex mutex_;
+  /// Null before the first ping and after `close`.
+  std::shared_ptr<client> client_;
+};
+
+} // namespace troupe::kafka_driver

@@ -1,0 +1,7 @@
+part_libraries = ['libmariadb']
+part_sources = files(
+  'connection.cpp',
+  'login.cpp',
+  'mysql.cpp',
+  'values.cpp',
+)

@@ -1,0 +1,84 @@
+// `callers run callers WORK SECONDS`: 64 tasks on one loop call the component "it" as fast as they
+// can. Prints their calls a second.
+
+#include "../../sample/every_part.hpp"
+
+#include <troupe/core/task_group.hpp>
+
+namespace {
+
+using troupe::task;
+
+constexpr int caller_count = 64;
+constexpr std::uint64_t row_count = 100'000;
+
+class callers : public troupe::worker<> {
+public:
+  task<> command(std::span<const std::string> args) override {
+    it_ = co_await env().require<troupe::component>("it");
+    const auto work = work_named(args[0]);
+    co_await run(work, std::chrono::milliseconds{200}); // Opens the connections.
+    const auto began = env().now();
+    const auto calls = co_await run(work, std::chrono::seconds{std::stoi(args[1])});
+    fmt::print("{}\n", calls / std::chrono::duration<double>{env().now() - began}.count());
+  }
+
+private:
+  using work_function = std::function<task<>()>;
+
+  template <class Driver>
+  Driver& as() const {
+    return dynamic_cast<Driver&>(*it_);
+  }
+
+  template <class T>
+  static task<> expect(task<std::optional<T>> pending) {
+    (co_await std::move(pending)).value();
+  }
+
+  work_function work_named(const std::string& name) {
+    if (name == "redis")
+      return [&it = as<troupe::redis>()] { return expect(it.get("key:__rand_int__")); };
+    if (name == "memcache")
+      return [&it = as<troupe::memcache>()] { return expect(it.get("key")); };
+    if (name == "kafka")
+      return [&it = as<troupe::kafka>(), value = std::string(100, 'x')]() -> task<> {
+        co_await it.produce("bench", "key", value);
+      };
+    return [&db = as<troupe::sql>()] {
+      return expect(db.query_one<int>("SELECT abalance FROM pgbench_accounts WHERE aid = ?",
+                                      troupe::loop::here().random() % row_count + 1));
+    };
+  }
+
+  task<double> run(const work_function& work, troupe::duration span) {
+    troupe::condition changed;
+    troupe::task_group group{troupe::fiber::of(co_await boost::asio::this_coro::executor), changed};
+    double calls = 0;
+    bool over = false;
+    const auto call = [&]() -> task<> {
+      while (!over) {
+        co_await work();
+        ++calls;
+      }
+    };
+    for (int i = 0; i < caller_count; ++i)
+      group.spawn("a caller", call, [this](const std::exception_ptr& failure) {
+        if (failure)
+          env().fail(troupe::to_error(failure));
+      });
+    co_await troupe::shield(troupe::sleep(span));
+    over = true;
+    co_await group.join();
+    co_return calls;
+  }
+
+  troupe::handle<troupe::component> it_;
+};
+
+} // namespace
+
+int main(int argc, char** argv) {
+  troupe::app app;
+  return use_every_part(app).add<callers>("callers").main(argc, argv);
+}
