@@ -1,5 +1,5 @@
-// Greets callers and counts the greetings in a database, without losing one to a graceful stop. With
-// Redis it keeps a leaderboard, and with Kafka it announces each new count.
+// Greets callers and counts the greetings in a database, without losing one to a graceful stop.
+// With Redis it keeps a leaderboard, and with Kafka it announces each new count.
 
 #include "every_part.hpp"
 #include "ledger.hpp"

@@ -7,8 +7,8 @@
 
 /// Counts names in memory and stores them in batches, in any SQL database.
 ///
-/// If the connection breaks during a COMMIT, nobody knows whether the batch was stored. So each batch
-/// stores its id too, and can be sent again without being counted twice.
+/// If the connection breaks during a COMMIT, nobody knows whether the batch was stored. So each
+/// batch stores its id too, and can be sent again without being counted twice.
 class ledger {
 public:
   using counts = std::map<std::string, std::int64_t, std::less<>>;
@@ -45,7 +45,8 @@ public:
       const auto id = batch_id_;
       const auto found = co_await db_->query<std::int64_t>(
           "SELECT count FROM greetings WHERE name = ? "
-          "UNION ALL SELECT -1 FROM greeting_batches WHERE id = ?", name, id);
+          "UNION ALL SELECT -1 FROM greeting_batches WHERE id = ?",
+          name, id);
       if (id != batch_id_)
         continue;
       const bool has_batch = std::ranges::count(found, -1) > 0;
@@ -68,12 +69,12 @@ public:
       if (has_stored_)
         co_await transaction.execute("DELETE FROM greeting_batches WHERE id = ?", batch_id_ - 1);
       for (const auto& [name, count] : batch_)
-        co_await transaction.execute(
-            is_mysql() ? "INSERT INTO greetings VALUES (?, ?) "
-                         "ON DUPLICATE KEY UPDATE count = count + VALUES(count)"
-                       : "INSERT INTO greetings VALUES (?, ?) ON CONFLICT (name) "
-                         "DO UPDATE SET count = greetings.count + excluded.count",
-            name, count);
+        co_await transaction.execute(is_mysql()
+                                         ? "INSERT INTO greetings VALUES (?, ?) "
+                                           "ON DUPLICATE KEY UPDATE count = count + VALUES(count)"
+                                         : "INSERT INTO greetings VALUES (?, ?) ON CONFLICT (name) "
+                                           "DO UPDATE SET count = greetings.count + excluded.count",
+                                     name, count);
       co_await transaction.commit();
     } catch (const troupe::sql_error& failure) {
       if (failure.why() != troupe::sql_error::cause::constraint)

@@ -125,6 +125,5 @@ private:
 
 int main(int argc, char** argv) {
   troupe::app app;
-  return use_every_part(app).add<drill>("drill").main(argc,
-                                                                                           argv);
+  return use_every_part(app).add<drill>("drill").main(argc, argv);
 }

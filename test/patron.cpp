@@ -1,7 +1,6 @@
 // Uses components on request, for the tests that break their servers from outside.
 
 #include "../sample/every_part.hpp"
-
 #include <troupe/core/task_group.hpp>
 
 #include <iostream>
@@ -31,9 +30,8 @@ public:
     http.get("/write/{key}",
              [this](troupe::http::request& req) { return write(std::string{req.param("key")}); });
     // Nothing awaits these records but the disconnect.
-    http.get("/scatter/{count}", [this](troupe::http::request& req) {
-      return scatter(req.param<int>("count"));
-    });
+    http.get("/scatter/{count}",
+             [this](troupe::http::request& req) { return scatter(req.param<int>("count")); });
   }
 
   troupe::task<> startup(troupe::env& env) override {
@@ -43,7 +41,9 @@ public:
     if (!settings()->group.empty())
       env.block("consumer", [this] {
         return as<troupe::kafka>()->consume(
-            {.group = settings()->group, .topics = {"numbers"}, .dead_letter = settings()->dead_letter},
+            {.group = settings()->group,
+             .topics = {"numbers"},
+             .dead_letter = settings()->dead_letter},
             [this](const troupe::kafka_record& record) { return handle(record); });
       });
   }
@@ -75,7 +75,8 @@ private:
     troupe::condition changed;
     troupe::task_group calls{troupe::fiber::of(co_await boost::asio::this_coro::executor), changed};
     for (int i = 0; i < count; ++i)
-      calls.spawn("a write", troupe::to_task_function([this, i] { return write(std::to_string(i)); }));
+      calls.spawn("a write",
+                  troupe::to_task_function([this, i] { return write(std::to_string(i)); }));
     co_await calls.end_by(troupe::never);
   }
 
@@ -100,7 +101,8 @@ struct almanac : troupe::worker<> {
     std::string zone;
     std::string fields;
     std::int64_t start = 0;
-    for (int count = 0; std::getline(std::cin >> zone >> start >> count, fields); fmt::print("\n")) {
+    for (int count = 0; std::getline(std::cin >> zone >> start >> count, fields);
+         fmt::print("\n")) {
       const troupe::cron_schedule schedule{fields, zone};
       for (troupe::cron_slot slot{std::chrono::seconds{start}}; count-- > 0;)
         fmt::print("{} ", (slot = schedule.next_after(slot)).time_since_epoch().count());

@@ -16,7 +16,8 @@ struct claiming_stage : stage {
           });
         }});
     advance(starts_at);
-    start(fmt::format("components.db.url = 'sqlite:{}'\nworkers.clerk.instances = 2", file.string()));
+    start(
+        fmt::format("components.db.url = 'sqlite:{}'\nworkers.clerk.instances = 2", file.string()));
   }
 
   handle<sql> db;
@@ -27,8 +28,9 @@ TEST_SUITE_BEGIN("cron");
 TEST_CASE("cron: a job runs at its slots, in one instance, and only while the unit is ready") {
   stage stage;
   stage.add("clerk", on_start([&](env& env) {
-    env.cron("report", {"30 2 * * *", "Asia/Tokyo"}, once_per_process, [&] { stage.note("ran"); });
-  }));
+              env.cron("report", {"30 2 * * *", "Asia/Tokyo"}, once_per_process,
+                       [&] { stage.note("ran"); });
+            }));
   stage.start("workers.clerk.instances = 3");
   stage.advance(17h + 30min - 1ms);
   CHECK(stage.steps.empty());
@@ -39,15 +41,17 @@ TEST_CASE("cron: a job runs at its slots, in one instance, and only while the un
   CHECK(stage.steps == words{"ran"});
 }
 
-TEST_CASE("cron: a slot that comes during the last run is missed and logged, and a stop awaits the run") {
+TEST_CASE(
+    "cron: a slot that comes during the last run is missed and logged, and a stop awaits the run") {
   stage stage;
   stage.add("clerk", on_start([&](env& env) {
-    env.cron("slow", "* * * * *", once_per_process, [&]() -> task<> {
-      co_await sleep(70s);
-      stage.note("ended");
-    });
-    env.cron("broken", "@hourly", once_per_process, [] { throw std::runtime_error{"no ink"}; });
-  }));
+              env.cron("slow", "* * * * *", once_per_process, [&]() -> task<> {
+                co_await sleep(70s);
+                stage.note("ended");
+              });
+              env.cron("broken", "@hourly", once_per_process,
+                       [] { throw std::runtime_error{"no ink"}; });
+            }));
   stage.start("[workers.clerk]");
   stage.advance(4min + 5s);
   CHECK(stage.logged("slow has missed 1 slot(s): its last run has not ended").size() == 2);
@@ -75,13 +79,15 @@ TEST_CASE("cron: across processes each slot runs once, and those that nobody cla
   claiming_stage later{file, 10min};
   later.advance(2min);
   CHECK(later.steps == words{"11", "12"});
-  CHECK(later.logged("missed") == words{"the cron job report has missed 7 slot(s): no process claimed it"});
+  CHECK(later.logged("missed") ==
+        words{"the cron job report has missed 7 slot(s): no process claimed it"});
 }
 
 TEST_CASE("cron: a slot that cannot be claimed is not run") {
   const scratch_folder folder;
   claiming_stage stage{folder.path() / "claims.db"};
-  stage.run([&](env&) -> task<> { co_await stage.db->execute("CREATE TABLE troupe_cron (other INT)"); });
+  stage.run(
+      [&](env&) -> task<> { co_await stage.db->execute("CREATE TABLE troupe_cron (other INT)"); });
   stage.advance(1min + 50s);
   CHECK(stage.steps.empty());
   CHECK(stage.logged("its slot cannot be claimed: no such column").size() == 1);

@@ -2,7 +2,6 @@
 // can. Prints their calls a second.
 
 #include "../../sample/every_part.hpp"
-
 #include <troupe/core/task_group.hpp>
 
 namespace {

@@ -1,9 +1,10 @@
-// `library_peer WORK SECONDS WHERE`: the work of callers.cpp, as a plain loop over a C library. Prints
-// its calls a second.
+// `library_peer WORK SECONDS WHERE`: the work of callers.cpp, as a plain loop over a C library.
+// Prints its calls a second.
 
 #include <fmt/format.h>
-#include <librdkafka/rdkafka.h>
+
 #include <libmemcached/memcached.h>
+#include <librdkafka/rdkafka.h>
 #include <mysql.h>
 #include <sqlite3.h>
 
@@ -48,11 +49,13 @@ double mysql_rate(int seconds, const char* port) {
   binding.buffer = &number;
   require(mysql_stmt_prepare(statement, point_select.data(), point_select.size()) == 0 &&
               mysql_stmt_bind_param(statement, &binding) == 0 &&
-              mysql_stmt_bind_result(statement, &binding) == 0, "prepare");
+              mysql_stmt_bind_result(statement, &binding) == 0,
+          "prepare");
   return rate_of(seconds, [&] {
     number = any_row();
     require(mysql_stmt_execute(statement) == 0 && mysql_stmt_store_result(statement) == 0 &&
-                mysql_stmt_fetch(statement) == 0, "select");
+                mysql_stmt_fetch(statement) == 0,
+            "select");
     return 1;
   });
 }
@@ -61,7 +64,9 @@ double sqlite_rate(int seconds, const char* path) {
   sqlite3* database = nullptr;
   sqlite3_stmt* statement = nullptr;
   require(sqlite3_open(path, &database) == SQLITE_OK &&
-              sqlite3_prepare_v2(database, point_select.data(), -1, &statement, nullptr) == SQLITE_OK, "prepare");
+              sqlite3_prepare_v2(database, point_select.data(), -1, &statement, nullptr) ==
+                  SQLITE_OK,
+          "prepare");
   return rate_of(seconds, [&] {
     sqlite3_bind_int(statement, 1, any_row());
     require(sqlite3_step(statement) == SQLITE_ROW, "select");
@@ -100,7 +105,8 @@ double kafka_rate(int seconds, const char* servers) {
   return rate_of(seconds, [&] {
     for (; delivered > 0; --delivered)
       require(rd_kafka_produce(topic, RD_KAFKA_PARTITION_UA, RD_KAFKA_MSG_F_COPY, value.data(),
-                               value.size(), "key", 3, nullptr) == 0, "produce");
+                               value.size(), "key", 3, nullptr) == 0,
+              "produce");
     while (delivered == 0)
       rd_kafka_poll(client, 1000);
     return delivered;

@@ -15,7 +15,8 @@ TEST_CASE("kafka: a record arrives as it was sent, and a tombstone is not empty"
     CHECK(last.partition == first.partition);
     CHECK(last.offset == first.offset + 2);
     CHECK_HAS(co_await failure_of(it.produce("no good", "", "")), "no name for a topic");
-    CHECK_HAS(co_await failure_of(it.produce("shapes", "", std::string(2'000'000, 'x'))), "too large");
+    CHECK_HAS(co_await failure_of(it.produce("shapes", "", std::string(2'000'000, 'x'))),
+              "too large");
 
     std::vector<kafka_record> seen;
     condition changed;

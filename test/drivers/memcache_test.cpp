@@ -12,7 +12,8 @@ TEST_CASE("memcache: a reply is parsed only once it is whole, and nonsense is re
   const auto part = memcache_driver::parse_part(reply).value();
   CHECK(part.value == "END\r\n");
   CHECK(part.version == 77);
-  for (const auto& bad : words{"VALUE k 0 -1\r\n", "VALUE k 0 1\r\nabc", "VALUE\r\n", std::string(5000, 'x')})
+  for (const auto& bad :
+       words{"VALUE k 0 -1\r\n", "VALUE k 0 1\r\nabc", "VALUE\r\n", std::string(5000, 'x')})
     CHECK_HAS(thrown_by([&] { memcache_driver::parse_part(bad); }), "not memcached's");
 }
 
@@ -60,7 +61,8 @@ TEST_CASE("memcache: keys spread over the servers, whatever their order") {
   for (int i = 0; i < 2000; ++i)
     keys.push_back(fmt::format("spread{}", i));
   with_component<memcache>(both, [&](memcache& it) {
-    return at_once(2000, [&](int i) { return it.set(keys[static_cast<std::size_t>(i)], std::to_string(i)); });
+    return at_once(
+        2000, [&](int i) { return it.set(keys[static_cast<std::size_t>(i)], std::to_string(i)); });
   });
   const auto found_on = [&](const std::string& servers) {
     std::map<std::string, std::string> found;

@@ -20,7 +20,8 @@ task<std::int64_t> redis_statistic(redis& it, std::string name) {
 }
 
 task<> until_blocked(redis& it) {
-  return eventually([&it]() -> task<bool> { co_return co_await redis_statistic(it, "blocked_clients") > 0; });
+  return eventually(
+      [&it]() -> task<bool> { co_return co_await redis_statistic(it, "blocked_clients") > 0; });
 }
 
 SERVER_SUITE_BEGIN;
@@ -42,7 +43,8 @@ TEST_CASE("redis: any bytes go in and come out, and nil is not empty") {
     const fields given{{"a", 1.5}, {"b", -2}};
     CHECK(co_await it.command<std::int64_t>("HSET", "hash", given) == 2);
     CHECK(co_await it.command<fields>("HGETALL", "hash") == given);
-    const auto both = co_await it.command<std::vector<std::optional<std::string>>>("MGET", "brief", "absent");
+    const auto both =
+        co_await it.command<std::vector<std::optional<std::string>>>("MGET", "brief", "absent");
     CHECK((both == std::vector<std::optional<std::string>>{"x", std::nullopt}));
     CHECK(co_await it.command<bool>("SET", "once", 1, "NX"));
     CHECK_FALSE(co_await it.command<bool>("SET", "once", 1, "NX"));
@@ -76,7 +78,8 @@ TEST_CASE("redis: the commands of many callers go out together, and each gets it
 TEST_CASE("redis: a cancelled call leaves its reply to nobody") {
   with_redis(
       [](redis& it) -> task<> {
-        CHECK(co_await cancel_after(20ms, to_task_function([&] { return it.command("DEBUG", "SLEEP", 0.2); })));
+        CHECK(co_await cancel_after(
+            20ms, to_task_function([&] { return it.command("DEBUG", "SLEEP", 0.2); })));
         CHECK(co_await it.command<std::string>("ECHO", "mine") == "mine");
       },
       "pool_size = 1");
@@ -85,7 +88,8 @@ TEST_CASE("redis: a cancelled call leaves its reply to nobody") {
 TEST_CASE("redis: a late reply is an unknown outcome, and the command is not sent again") {
   with_redis(
       [](redis& it) -> task<> {
-        CHECK_HAS(co_await failure_of(it.transaction({{"INCR", "n"}, {"DEBUG", "SLEEP", 0.7}})), "50492: ");
+        CHECK_HAS(co_await failure_of(it.transaction({{"INCR", "n"}, {"DEBUG", "SLEEP", 0.7}})),
+                  "50492: ");
         co_await sleep(300ms);
         CHECK(co_await it.get("n") == "1");
       },
@@ -96,7 +100,8 @@ TEST_CASE("redis: a transaction runs whole, and a watch lets it lose to a change
   with_redis([](redis& it) -> task<> {
     const auto replies = co_await it.transaction({{"SET", "n", 1}, {"INCR", "n"}});
     CHECK(replies.at(1).integer() == 2);
-    CHECK_HAS(co_await failure_of(it.transaction({{"INCR", "n"}, {"GET"}})), "wrong number of arguments");
+    CHECK_HAS(co_await failure_of(it.transaction({{"INCR", "n"}, {"GET"}})),
+              "wrong number of arguments");
     CHECK_HAS(co_await failure_of(it.transaction({{"LPOP", "n"}, {"DECR", "n"}})),
               "command 1 of the transaction failed, and the others ran");
     co_await at_once(10, [&](int) -> task<> {
@@ -153,7 +158,8 @@ TEST_CASE("redis: cancelling a blocking pop loses no element") {
         }
       });
     CHECK(popped + co_await it.command<std::int64_t>("LLEN", "queue") == 100);
-    CHECK(co_await cancel_after(50ms, to_task_function([&] { return it.command("BLPOP", "none", 0); })));
+    CHECK(co_await cancel_after(50ms,
+                                to_task_function([&] { return it.command("BLPOP", "none", 0); })));
     CHECK(co_await redis_statistic(it, "blocked_clients") == 0);
   });
 }
@@ -179,7 +185,8 @@ TEST_CASE("redis: a subscription gets messages in order, and tells of a gap") {
           co_await eventually([&] { return it.command<bool>("PUBLISH", "b", "again"); });
       });
     }
-    co_await eventually([&]() -> task<bool> { co_return !co_await it.command<bool>("PUBLISH", "a", ""); });
+    co_await eventually(
+        [&]() -> task<bool> { co_return !co_await it.command<bool>("PUBLISH", "a", ""); });
   });
 }
 

@@ -18,18 +18,20 @@ bool is_postgres(const sql& db) {
 }
 
 std::string napping(const sql& db, double seconds) {
-  return fmt::format(fmt::runtime(is_postgres(db) ? "SELECT 111 FROM pg_sleep({})" : "SELECT 111 + SLEEP({})"),
-                     seconds);
+  return fmt::format(
+      fmt::runtime(is_postgres(db) ? "SELECT 111 FROM pg_sleep({})" : "SELECT 111 + SLEEP({})"),
+      seconds);
 }
 
 task<std::int64_t> session_of(const sql& db, sql_runner& on) {
   co_return (co_await on.query_one<std::int64_t>(is_postgres(db) ? "SELECT pg_backend_pid()"
-                                                                 : "SELECT connection_id()")).value();
+                                                                 : "SELECT connection_id()"))
+      .value();
 }
 
 task<> end_session(sql& db, std::int64_t id) {
-  co_await db.execute(
-      fmt::format(fmt::runtime(is_postgres(db) ? "SELECT pg_terminate_backend({}, 5000)" : "KILL {}"), id));
+  co_await db.execute(fmt::format(
+      fmt::runtime(is_postgres(db) ? "SELECT pg_terminate_backend({}, 5000)" : "KILL {}"), id));
 }
 
 task<> make_marks(sql& db) {
@@ -43,21 +45,24 @@ TEST_CASE("sql server: a cancelled call leaves its reply to nobody") {
   on_both_servers(
       [](sql& db) -> task<> {
         for (const double seconds : {0.1, 30.0}) {
-          CHECK(co_await cancel_after(30ms, to_task_function([&] { return db.execute(napping(db, seconds)); })));
+          CHECK(co_await cancel_after(
+              30ms, to_task_function([&] { return db.execute(napping(db, seconds)); })));
           CHECK(co_await db.query_one<int>("SELECT 222") == 222);
         }
       },
       "pool_size = 1");
 }
 
-TEST_CASE("sql server: a call past its timeout has an unknown outcome, and one that waited in vain has none") {
+TEST_CASE("sql server: a call past its timeout has an unknown outcome, and one that waited in vain "
+          "has none") {
   on_both_servers(
       [](sql& db) -> task<> {
         words failures(3);
         co_await at_once(3, [&](int i) -> task<> {
           failures[static_cast<std::size_t>(i)] = co_await failure_of(db.execute(napping(db, 2)));
         });
-        CHECK_HAS(failures[0], "50492: the component \"it\" did not answer in time; the call may or may not");
+        CHECK_HAS(failures[0],
+                  "50492: the component \"it\" did not answer in time; the call may or may not");
         CHECK_HAS(failures[1], "50400: ");
         CHECK_HAS(failures[2], "50390: overloaded");
       },
@@ -97,8 +102,8 @@ TEST_CASE("sql server: an idle connection that the server has closed costs no ca
     auto second = co_await db.begin();
     const auto id = co_await session_of(db, first);
     co_await first.commit();
-    co_await second.execute(
-        fmt::format(fmt::runtime(is_postgres(db) ? "SELECT pg_terminate_backend({}, 5000)" : "KILL {}"), id));
+    co_await second.execute(fmt::format(
+        fmt::runtime(is_postgres(db) ? "SELECT pg_terminate_backend({}, 5000)" : "KILL {}"), id));
     co_await second.execute(napping(db, 0.1));
     CHECK(co_await session_of(db, db) != id);
   });
@@ -115,8 +120,8 @@ TEST_CASE("sql server: the loser of a deadlock is told to try again, and runs no
       co_await turn.execute("UPDATE marks SET level = level + 1 WHERE id = ?", i);
       ++locked;
       co_await eventually([&]() -> task<bool> { co_return locked == 2; });
-      const auto failure =
-          co_await failure_of(turn.execute("UPDATE marks SET level = level + 1 WHERE id = ?", 1 - i));
+      const auto failure = co_await failure_of(
+          turn.execute("UPDATE marks SET level = level + 1 WHERE id = ?", 1 - i));
       if (failure == "nothing")
         co_return co_await turn.commit();
       ++losers;
@@ -184,7 +189,8 @@ TEST_CASE("postgres: in a pipeline, one call's failure is its own") {
 
 TEST_CASE("postgres: the server stops work on a call that was given up") {
   with_component<sql>(server_url("postgres"), [](sql& db) -> task<> {
-    CHECK(co_await cancel_after(100ms, to_task_function([&] { return db.execute(napping(db, 77)); })));
+    CHECK(co_await cancel_after(100ms,
+                                to_task_function([&] { return db.execute(napping(db, 77)); })));
     co_await eventually([&]() -> task<bool> {
       co_return co_await db.query_one<int>("SELECT count(*) FROM pg_stat_activity WHERE query = ?",
                                            napping(db, 77)) == 0;
@@ -197,9 +203,11 @@ TEST_CASE("postgres: its own spellings and types keep their meaning") {
       server_url("postgres"),
       [](sql& db) -> task<> {
         CHECK(co_await db.query_one<bool>(R"(SELECT '{"a":1}'::jsonb ?? ?)", "a") == true);
-        CHECK(co_await db.query_one<std::string>(R"(SELECT E'\'?' /* /* ? */ ? */ || $$?$$ || ? AS "?")", "x") == "'??x");
+        CHECK(co_await db.query_one<std::string>(
+                  R"(SELECT E'\'?' /* /* ? */ ? */ || $$?$$ || ? AS "?")", "x") == "'??x");
         CHECK((co_await db.query_one<blob>("SELECT ?::bytea", "\\x41")).value().size() == 4);
-        CHECK(co_await db.query_one<std::string>("SELECT ?::numeric", "0.10000000000000000001") == "0.10000000000000000001");
+        CHECK(co_await db.query_one<std::string>("SELECT ?::numeric", "0.10000000000000000001") ==
+              "0.10000000000000000001");
         CHECK_HAS(co_await failure_of(db.execute("SELECT ?", std::string{"a\0b", 3})), "has a NUL");
         CHECK(co_await failure_of(db.execute("COPY (SELECT 1) TO STDOUT")) != "nothing");
         // As a change by another process would, this leaves the cache of statements stale.
@@ -216,8 +224,10 @@ TEST_CASE("mysql: its own types and procedures keep their meaning") {
   with_component<sql>(
       server_url("mysql"),
       [](sql& db) -> task<> {
-        CHECK(co_await db.query_one<std::string>("SELECT CAST(-1 AS UNSIGNED)") == "18446744073709551615");
-        CHECK_HAS(co_await failure_of(db.query<std::int64_t>("SELECT CAST(-1 AS UNSIGNED)")), "an integer from");
+        CHECK(co_await db.query_one<std::string>("SELECT CAST(-1 AS UNSIGNED)") ==
+              "18446744073709551615");
+        CHECK_HAS(co_await failure_of(db.query<std::int64_t>("SELECT CAST(-1 AS UNSIGNED)")),
+                  "an integer from");
         co_await db.execute("CREATE OR REPLACE PROCEDURE twice() BEGIN SELECT 1; SELECT 2, 3; END");
         for (int i = 0; i < 2; ++i)
           CHECK(co_await db.query<int>("CALL twice()") == std::vector{1});

@@ -19,10 +19,11 @@ BOOST_DESCRIBE_STRUCT(person, (), (id, name, height, photo))
 task<> make_people(sql& db) {
   const bool is_postgres = db.dialect() == sql_dialect::postgres;
   co_await db.execute("DROP TABLE IF EXISTS people");
-  co_await db.execute(fmt::format(
-      "CREATE TABLE people (id BIGINT PRIMARY KEY, name VARCHAR(100) UNIQUE, height DOUBLE PRECISION "
-      "CHECK (height < 1000), photo {}, born {}, alive BOOLEAN)",
-      is_postgres ? "BYTEA" : "LONGBLOB", is_postgres ? "TIMESTAMPTZ" : "DATETIME(6)"));
+  co_await db.execute(fmt::format("CREATE TABLE people (id BIGINT PRIMARY KEY, name VARCHAR(100) "
+                                  "UNIQUE, height DOUBLE PRECISION "
+                                  "CHECK (height < 1000), photo {}, born {}, alive BOOLEAN)",
+                                  is_postgres ? "BYTEA" : "LONGBLOB",
+                                  is_postgres ? "TIMESTAMPTZ" : "DATETIME(6)"));
 }
 
 /// Runs `work` on each database, with a fresh table `people`.
@@ -52,8 +53,9 @@ TEST_CASE("sql: arguments are bound, and rows fill described structs by column n
   on_every_database([](sql& db) -> task<> {
     const std::string name = "O'Neil\\'; DROP TABLE people -- ? $1 \xf0\x9f\x8e\xad";
     const blob photo{std::byte{0}, std::byte{255}, std::byte{'\\'}};
-    CHECK(co_await db.execute("INSERT INTO people (id, name, height, photo) VALUES (?, ?, ?, ?), (?, ?, ?, ?)",
-                              INT64_MAX, name, nullptr, photo, INT64_MIN, "", 0.1 + 0.2, blob{}) == 2);
+    CHECK(co_await db.execute(
+              "INSERT INTO people (id, name, height, photo) VALUES (?, ?, ?, ?), (?, ?, ?, ?)",
+              INT64_MAX, name, nullptr, photo, INT64_MIN, "", 0.1 + 0.2, blob{}) == 2);
     const auto people =
         co_await db.query<person>("SELECT photo, height, name, id FROM people ORDER BY id DESC");
     REQUIRE(people.size() == 2);
@@ -74,7 +76,8 @@ TEST_CASE("sql: arguments are bound, and rows fill described structs by column n
 
 TEST_CASE("sql: a question mark in quotes or a comment is no placeholder") {
   on_every_database([](sql& db) -> task<> {
-    co_await db.execute("INSERT INTO people (id, name) /* who? */ VALUES (?, 'it''s ?') -- why?", 7);
+    co_await db.execute("INSERT INTO people (id, name) /* who? */ VALUES (?, 'it''s ?') -- why?",
+                        7);
     CHECK(co_await db.query<std::string>("SELECT name FROM people WHERE id=? LIMIT ?", 7, 1) ==
           words{"it's ?"});
   });
@@ -82,15 +85,18 @@ TEST_CASE("sql: a question mark in quotes or a comment is no placeholder") {
 
 TEST_CASE("sql: timestamps keep their microseconds, in UTC, and booleans their truth") {
   on_every_database([](sql& db) -> task<> {
-    const timestamp moments[] = {sys_days{1969y / 12 / 31} + 23h + 999'999us, sys_days{2027y / 3 / 28},
-                                 sys_days{9999y / 12 / 31} + 1us};
+    const timestamp moments[] = {sys_days{1969y / 12 / 31} + 23h + 999'999us,
+                                 sys_days{2027y / 3 / 28}, sys_days{9999y / 12 / 31} + 1us};
     for (int id = 0; const auto moment : moments) {
       ++id;
-      co_await db.execute("INSERT INTO people (id, born, alive) VALUES (?, ?, ?)", id, moment, id == 1);
-      CHECK((co_await db.query_one<timestamp>("SELECT born FROM people WHERE born = ?", moment) == moment));
+      co_await db.execute("INSERT INTO people (id, born, alive) VALUES (?, ?, ?)", id, moment,
+                          id == 1);
+      CHECK((co_await db.query_one<timestamp>("SELECT born FROM people WHERE born = ?", moment) ==
+             moment));
       CHECK(co_await db.query_one<bool>("SELECT alive FROM people WHERE id = ?", id) == (id == 1));
     }
-    CHECK_HAS(co_await failure_of(db.query<wall_time>("SELECT born FROM people")), "troupe::timestamp");
+    CHECK_HAS(co_await failure_of(db.query<wall_time>("SELECT born FROM people")),
+              "troupe::timestamp");
     const auto now = (co_await db.query_one<wall_time>("SELECT CURRENT_TIMESTAMP")).value();
     CHECK(abs(now - system_clock::now()) < 10min);
   });
@@ -104,7 +110,8 @@ TEST_CASE("sql: large values and results arrive whole") {
     co_await at_once(3, [&](int id) -> task<> {
       co_await db.execute("INSERT INTO people (id, photo) VALUES (?, ?)", id, photo);
     });
-    CHECK((co_await db.query<blob>("SELECT photo FROM people") == std::vector{photo, photo, photo}));
+    CHECK(
+        (co_await db.query<blob>("SELECT photo FROM people") == std::vector{photo, photo, photo}));
   });
 }
 
@@ -113,7 +120,8 @@ TEST_CASE("sql: what does not fit is an error that names the cause") {
     co_await db.execute("INSERT INTO people (id, name) VALUES (1, 'ada')");
     CHECK_HAS(co_await failure_of(db.execute("INSERT INTO people (id, name) VALUES (2, ?)", "ada")),
               "constraint: ");
-    CHECK_HAS(co_await failure_of(db.execute("UPDATE people SET height = ?", 2000)), "constraint: ");
+    CHECK_HAS(co_await failure_of(db.execute("UPDATE people SET height = ?", 2000)),
+              "constraint: ");
     CHECK_HAS(co_await failure_of(db.execute("SELEC 1")), "syntax");
     CHECK_HAS(co_await failure_of(db.execute("SELECT id FROM people a, people b")), "other: ");
     CHECK_HAS(co_await failure_of(db.execute("DELETE FROM people WHERE id = ?")),
@@ -127,7 +135,8 @@ TEST_CASE("sql: what does not fit is an error that names the cause") {
   });
 }
 
-TEST_CASE("sql: a transaction rolls back unless it is committed, and others do not see it until then") {
+TEST_CASE(
+    "sql: a transaction rolls back unless it is committed, and others do not see it until then") {
   on_every_database([](sql& db) -> task<> {
     {
       auto dropped = co_await db.begin();
@@ -147,7 +156,8 @@ TEST_CASE("sql: a commit succeeds only if the transaction has taken effect") {
   on_every_database([](sql& db) -> task<> {
     auto wounded = co_await db.begin();
     co_await wounded.execute("INSERT INTO people (id) VALUES (1)");
-    CHECK_HAS(co_await failure_of(wounded.execute("INSERT INTO people (id) VALUES (1)")), "constraint");
+    CHECK_HAS(co_await failure_of(wounded.execute("INSERT INTO people (id) VALUES (1)")),
+              "constraint");
     const bool committed = co_await failure_of(wounded.commit()) == "nothing";
     CHECK(committed == (db.dialect() != sql_dialect::postgres));
     CHECK(co_await head_count(db) == (committed ? 1 : 0));
@@ -163,7 +173,8 @@ TEST_CASE("sql: many callers share a small pool, and each gets its own answer") 
       [](sql& db) -> task<> {
         co_await at_once(100, [&](int id) -> task<> {
           auto turn = co_await db.begin();
-          co_await turn.execute("INSERT INTO people (id, name) VALUES (?, ?)", id, std::to_string(id));
+          co_await turn.execute("INSERT INTO people (id, name) VALUES (?, ?)", id,
+                                std::to_string(id));
           co_await turn.commit();
           for (int i = 0; i < 10; ++i)
             CHECK(co_await db.query_one<std::string>("SELECT name FROM people WHERE id = ?", id) ==
@@ -203,7 +214,8 @@ TEST_CASE("sql: one of many claims of a cron slot wins") {
     CHECK_FALSE((co_await db.claim("unit/job", cron_slot{60s})).won);
     CHECK((co_await db.claim("unit/Job", cron_slot{60s})).won);
     // What is stored must stay readable by later versions.
-    CHECK(co_await db.query_one<int>("SELECT slot FROM troupe_cron WHERE job = ?", "unit/job") == 120);
+    CHECK(co_await db.query_one<int>("SELECT slot FROM troupe_cron WHERE job = ?", "unit/job") ==
+          120);
   });
 }
 

@@ -33,7 +33,8 @@ void run_live(const std::string& table, const std::function<task<>(env&)>& work,
   const auto failure = thrown_by([&] {
     live.start(config::text(fmt::format("runtime.threads = 2\n"
                                         "workers.live = {{instances = {}, start_timeout = '60s'}}\n"
-                                        "[components.it]\n{}", instances, table)));
+                                        "[components.it]\n{}",
+                                        instances, table)));
   });
   const auto ended = live.stop();
   INFO(log);

@@ -23,7 +23,8 @@ void with_component(const std::string& url, const std::function<task<>(Component
                     const std::string& further_keys = "", int instances = 1) {
   run_live(
       fmt::format("url = '{}'\n{}", url, further_keys),
-      [&](env& env) -> task<> { co_await work(*co_await env.require<Component>("it")); }, instances);
+      [&](env& env) -> task<> { co_await work(*co_await env.require<Component>("it")); },
+      instances);
 }
 
 /// Runs `work(i)` for each `i` below `count`, all at once. Throws the first failure.

@@ -23,14 +23,19 @@ struct component_table : net::tls_options {
   bool optional = false;
 };
 BOOST_DESCRIBE_STRUCT(component_table, (net::tls_options),
-                      (url, password, password_file, pool_size, max_calls, timeout, connect_timeout, optional))
+                      (url, password, password_file, pool_size, max_calls, timeout, connect_timeout,
+                       optional))
 
 /// The drivers that come with Troupe, each a library of its own.
-constexpr std::string_view shipped_drivers[] = {"sqlite", "postgres", "mysql", "redis", "memcache", "kafka"};
+constexpr std::string_view shipped_drivers[] = {"sqlite", "postgres", "mysql",
+                                                "redis",  "memcache", "kafka"};
 
 /// The other names that URLs have for them.
 constexpr std::pair<std::string_view, std::string_view> scheme_aliases[] = {
-    {"postgresql", "postgres"}, {"mariadb", "mysql"}, {"rediss", "redis"}, {"memcached", "memcache"}};
+    {"postgresql", "postgres"},
+    {"mariadb", "mysql"},
+    {"rediss", "redis"},
+    {"memcached", "memcache"}};
 
 const driver* find_driver(const codec::reader& in, std::string_view url,
                           const driver_map& drivers) {
@@ -125,9 +130,9 @@ component_spec component_spec::read(std::string_view name, const codec::reader& 
 
 codec::outline component_spec::outline() const {
   const bool has_password = !config.password.empty() && !password_file;
-  auto made = codec::outline_of(
-      component_table{tls, config.url, has_password ? std::optional{config.password} : std::nullopt,
-                      password_file, config.pool_size, config.max_calls, config.timeout, connect_timeout, optional});
+  auto made = codec::outline_of(component_table{
+      tls, config.url, has_password ? std::optional{config.password} : std::nullopt, password_file,
+      config.pool_size, config.max_calls, config.timeout, connect_timeout, optional});
   // A login or an option may hold a secret, in whatever form.
   auto shown = config.url.reveal();
   if (const auto login = shown.rfind('@'), start = shown.find(':');

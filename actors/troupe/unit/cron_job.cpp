@@ -53,8 +53,9 @@ private:
     if (runs && std::exchange(busy_, true))
       miss(last, 1, "its last run has not ended");
     else if (runs)
-      owner_.jobs().running().spawn("a cron job", [this, last] { return run(last); },
-                                    [this](const std::exception_ptr& failure) { on_ended(failure); });
+      owner_.jobs().running().spawn(
+          "a cron job", [this, last] { return run(last); },
+          [this](const std::exception_ptr& failure) { on_ended(failure); });
   }
 
   task<> run(cron_slot slot) {
@@ -113,13 +114,15 @@ private:
     if (slots == 0)
       return;
     count("missed", slots);
-    log().warn({{"event", "cron_missed"}, {"job", name_}, {"slot", text_of(first)}, {"slots", slots}},
-               "the cron job {} has missed {} slot(s): {}", name_, slots, why);
+    log().warn(
+        {{"event", "cron_missed"}, {"job", name_}, {"slot", text_of(first)}, {"slots", slots}},
+        "the cron job {} has missed {} slot(s): {}", name_, slots, why);
   }
 
   void count(std::string_view outcome, std::size_t slots = 1) const {
     const metric_label labels[] = {{"cron", name_}, {"outcome", outcome}};
-    owner_.seat().app->metrics.cell(slots_metric, {owner_.env().name()}, labels)
+    owner_.seat()
+        .app->metrics.cell(slots_metric, {owner_.env().name()}, labels)
         .cell->add(static_cast<double>(slots));
   }
 

@@ -86,8 +86,9 @@ public:
     add_interval(period, to_task_function(std::move(work)), where);
   }
 
-  /// Runs `work`, which may take the `cron_slot`, at each slot of `schedule` while the unit is ready.
-  /// Only the first instance runs it. A slot that comes while the last is still running is missed.
+  /// Runs `work`, which may take the `cron_slot`, at each slot of `schedule` while the unit is
+  /// ready. Only the first instance runs it. A slot that comes while the last is still running is
+  /// missed.
   template <class F>
   void cron(std::string name, cron_schedule schedule, cron_scope scope, F work) {
     add_cron(std::move(name), std::move(schedule), std::move(scope),
@@ -189,7 +190,7 @@ private:
   void add_job(task_function work);
   void add_interval(duration period, task_function work, run_in where);
   void add_cron(std::string name, cron_schedule schedule, cron_scope scope,
- unique_function<task<>(cron_slot)> work);
+                unique_function<task<>(cron_slot)> work);
   void add_block(std::string_view name, task_function body, run_in where);
   void push_closer(task_function close);
   task<caf::message> request(const caf::actor& target, duration timeout, caf::message content);

@@ -8,7 +8,8 @@ namespace troupe {
 class job_runner::interval final : public recurring {
 public:
   interval(job_runner& owner, duration period, task_function work)
-      : owner_(owner), period_(period), work_(std::move(work)), alarm_(home(), [this] { fire(); }) {}
+      : owner_(owner), period_(period), work_(std::move(work)), alarm_(home(), [this] { fire(); }) {
+  }
 
   void start() override { alarm_.set(due_ = after(home().now(), period_)); }
   void stop() noexcept override { alarm_.cancel(); }

@@ -9,8 +9,8 @@
 namespace troupe::backend {
 
 /// One connection to a server that answers in order. A driver derives from it. While it is busy it
-/// belongs to one loop's lane; while it is idle, to no loop. If a function of the driver throws, the
-/// connection is lost.
+/// belongs to one loop's lane; while it is idle, to no loop. If a function of the driver throws,
+/// the connection is lost.
 class connection : public std::enable_shared_from_this<connection> {
 public:
   connection() = default;

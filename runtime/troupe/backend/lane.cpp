@@ -181,7 +181,8 @@ void lane::place_calls() {
     auto& next = queue_.front();
     auto* chosen = choose(next, options.depth);
     if (chosen == nullptr && may_ask) {
-      auto offer = stock_->take(shared_from_this(), wants_new(), next.purpose_ == call::purpose::ping);
+      auto offer =
+          stock_->take(shared_from_this(), wants_new(), next.purpose_ == call::purpose::ping);
       if (offer.may_open)
         open();
       if (offer.refused) {
@@ -212,7 +213,8 @@ bool lane::wants_new() const {
 connection* lane::choose(const call& request, std::size_t depth) const {
   if (request.purpose_ != call::purpose::request || stock_->is_down())
     depth = 1;
-  // Up to the usual depth it fills one after another, since a fuller batch costs less for each call.
+  // Up to the usual depth it fills one after another, since a fuller batch costs less for each
+  // call.
   const bool spreads = depth > stock_->options.depth;
   connection* best = nullptr;
   for (const auto& each : held_)

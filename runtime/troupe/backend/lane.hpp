@@ -6,7 +6,8 @@
 namespace troupe::backend {
 
 /// One loop's calls to a pool, and the connections that it holds while they are under way. Calls
-/// that are started in one turn of the loop go out in one write. All but `wake` belongs to the loop.
+/// that are started in one turn of the loop go out in one write. All but `wake` belongs to the
+/// loop.
 class lane : public std::enable_shared_from_this<lane> {
 public:
   explicit lane(std::shared_ptr<stock> shared);

@@ -100,9 +100,8 @@ void pool::begin_close(const std::function<callback()>& make_done) {
     return;
   stock_->close();
   lanes_.for_each([&](loop& home, const std::shared_ptr<lane>& each) {
-    home.post([each, done = make_done ? make_done() : [] {}]() mutable {
-      each->close(std::move(done));
-    });
+    home.post(
+        [each, done = make_done ? make_done() : [] {}]() mutable { each->close(std::move(done)); });
   });
 }
 

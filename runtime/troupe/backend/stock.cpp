@@ -31,7 +31,8 @@ stock::offer stock::take(const std::shared_ptr<lane>& taker, bool wants_new, boo
   }
   // While connections work, a server that takes no further one is not down.
   const bool in_trouble = failure_ || down_;
-  const bool is_due = !in_trouble || (urgent && (open_ == 0 || !failure_)) || (opening_ == 0 && loop::here().now() >= retry_at_);
+  const bool is_due = !in_trouble || (urgent && (open_ == 0 || !failure_)) ||
+                      (opening_ == 0 && loop::here().now() >= retry_at_);
   const offer made{.may_open = wants_new && is_due && open_ + opening_ < options.size,
                    .refused = !urgent && (down_ || (failure_ && open_ == 0))};
   if (made.may_open)

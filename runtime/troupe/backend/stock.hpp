@@ -24,8 +24,8 @@ struct pool_options {
   std::function<connection_ptr()> make;
 };
 
-/// What the lanes of one pool share: the idle connections, the count of all, the queue of lanes that
-/// want one, and whether the server answers. Any thread may call it.
+/// What the lanes of one pool share: the idle connections, the count of all, the queue of lanes
+/// that want one, and whether the server answers. Any thread may call it.
 class stock {
 public:
   struct offer {
@@ -36,7 +36,8 @@ public:
     bool refused = false;
   };
 
-  stock(std::shared_ptr<backend::meter> meter, const component_config& config, pool_options options);
+  stock(std::shared_ptr<backend::meter> meter, const component_config& config,
+        pool_options options);
 
   const std::shared_ptr<backend::meter> meter;
   const pool_options options;

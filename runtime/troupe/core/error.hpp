@@ -20,7 +20,8 @@ enum class error_kind : std::uint8_t {
   /// A server did not answer. A start that fails with this kind is tried again.
   unreachable,
   timeout,
-  /// A call was sent, and then its connection was lost or its time ran out. It may have taken effect.
+  /// A call was sent, and then its connection was lost or its time ran out. It may have taken
+  /// effect.
   outcome_unknown,
 };
 

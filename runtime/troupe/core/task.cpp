@@ -21,7 +21,8 @@ task<> sleep_until(time_point when) {
 }
 
 task<bool> is_cancelled() {
-  co_return (co_await asio::this_coro::cancellation_state).cancelled() != asio::cancellation_type::none;
+  co_return (co_await asio::this_coro::cancellation_state).cancelled() !=
+      asio::cancellation_type::none;
 }
 
 task<> shield(task<> work) {

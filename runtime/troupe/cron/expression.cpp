@@ -113,8 +113,10 @@ std::optional<clock_time> expression::search(clock_time start) const {
   for (auto day = floor<days>(start); day < end; day += days{1}) {
     if (!matches(day))
       continue;
-    for (auto minute = std::max(start - day, 0min).count(); minute < minutes{days{1}}.count(); ++minute)
-      if (hours_[static_cast<std::size_t>(minute / 60)] && minutes_[static_cast<std::size_t>(minute % 60)])
+    for (auto minute = std::max(start - day, 0min).count(); minute < minutes{days{1}}.count();
+         ++minute)
+      if (hours_[static_cast<std::size_t>(minute / 60)] &&
+          minutes_[static_cast<std::size_t>(minute % 60)])
         return day + minutes{minute};
   }
   return std::nullopt;

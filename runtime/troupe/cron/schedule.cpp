@@ -3,8 +3,9 @@
 #include "troupe/core/text.hpp"
 #include "troupe/cron/expression.hpp"
 
-#include <cctz/time_zone.h>
 #include <fmt/format.h>
+
+#include <cctz/time_zone.h>
 
 namespace troupe {
 namespace {

@@ -53,15 +53,17 @@ task<> consumer::run() {
 
 void consumer::join() {
   const auto& options = shared_.options;
-  auto config = shared_.producer->cluster().configure({{"group.id", options.group},
-                                                       {"auto.offset.reset", "earliest"},
-                                                       {"enable.auto.offset.store", "false"},
-                                                       {"auto.commit.interval.ms", "1000"},
-                                                       {"topic.metadata.refresh.interval.ms", "10000"},
-                                                       {"queued.max.messages.kbytes", "16384"}});
+  auto config =
+      shared_.producer->cluster().configure({{"group.id", options.group},
+                                             {"auto.offset.reset", "earliest"},
+                                             {"enable.auto.offset.store", "false"},
+                                             {"auto.commit.interval.ms", "1000"},
+                                             {"topic.metadata.refresh.interval.ms", "10000"},
+                                             {"queued.max.messages.kbytes", "16384"}});
   rd_kafka_conf_set_events(config.get(), RD_KAFKA_EVENT_REBALANCE | RD_KAFKA_EVENT_OFFSET_COMMIT |
                                              RD_KAFKA_EVENT_ERROR);
-  client_ = std::make_shared<client>(RD_KAFKA_CONSUMER, std::move(config), log(), client::event_handler{});
+  client_ = std::make_shared<client>(RD_KAFKA_CONSUMER, std::move(config), log(),
+                                     client::event_handler{});
   rd_kafka_poll_set_consumer(client_->get());
   events_.emplace(owned<rd_kafka_queue_t>{rd_kafka_queue_get_consumer(client_->get())});
   readers_.emplace(owner_, events_->changed());
@@ -74,7 +76,8 @@ void consumer::join() {
 /// Handles the group's events, until a reader has failed or else until the library has closed.
 task<> consumer::serve(bool closing, time_point deadline) {
   auto& home = loop::here();
-  while (closing ? rd_kafka_consumer_closed(client_->get()) == 0 && home.now() < deadline : !failure_) {
+  while (closing ? rd_kafka_consumer_closed(client_->get()) == 0 && home.now() < deadline
+                 : !failure_) {
     const auto event = events_->poll();
     const auto type = rd_kafka_event_type(event.get());
     if (!event) {
@@ -86,10 +89,12 @@ task<> consumer::serve(bool closing, time_point deadline) {
       on_committed(*event);
     } else if (type == RD_KAFKA_EVENT_FETCH || rd_kafka_event_error_is_fatal(event.get()) != 0) {
       throw internal(fmt::format("the consumer cannot go on: {}",
-                                 type == RD_KAFKA_EVENT_FETCH ? "a record came out of turn"
-                                                              : rd_kafka_event_error_string(event.get())));
+                                 type == RD_KAFKA_EVENT_FETCH
+                                     ? "a record came out of turn"
+                                     : rd_kafka_event_error_string(event.get())));
     } else if (const auto code = rd_kafka_event_error(event.get());
-               code != RD_KAFKA_RESP_ERR__TRANSPORT && code != RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) {
+               code != RD_KAFKA_RESP_ERR__TRANSPORT &&
+               code != RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) {
       // The component's ping tells of an outage.
       if (std::string text = rd_kafka_event_error_string(event.get()); text != last_complaint_)
         log().warn("the group {}: {}", shared_.options.group, last_complaint_ = text);

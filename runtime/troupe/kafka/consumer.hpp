@@ -7,8 +7,9 @@ namespace troupe::kafka_driver {
 
 /// A member of a consumer group, with a reader for each partition that it is given.
 ///
-/// A reader stores an offset when its handler has finished. The library commits what is stored every
-/// second, and before it gives a partition up, which it may do only once that reader has ended.
+/// A reader stores an offset when its handler has finished. The library commits what is stored
+/// every second, and before it gives a partition up, which it may do only once that reader has
+/// ended.
 class consumer {
 public:
   /// `owner` is the task that awaits `run`.

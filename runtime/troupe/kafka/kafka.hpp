@@ -38,7 +38,8 @@ public:
   template <class Handler>
   task<> consume(kafka_consumer_options options, Handler handler) {
     return run_consumer(std::move(options),
-                        [handler = std::move(handler)](const kafka_record& record) mutable { return call_as_task(handler, record);
+                        [handler = std::move(handler)](const kafka_record& record) mutable {
+                          return call_as_task(handler, record);
                         });
   }
 

@@ -9,17 +9,28 @@ namespace {
 constexpr std::uint16_t default_port = 9092;
 
 /// What the guarantees, or the driver's own work, rest on.
-constexpr std::string_view fixed_properties[] = {
-    "acks", "request.required.acks", "enable.idempotence", "enable.auto.commit",
-    "auto.commit.enable", "enable.auto.offset.store", "group.id", "transactional.id",
-    "delivery.report.only.error", "enabled_events", "bootstrap.servers", "metadata.broker.list",
-    "message.timeout.ms", "delivery.timeout.ms", "enable.partition.eof"};
+constexpr std::string_view fixed_properties[] = {"acks",
+                                                 "request.required.acks",
+                                                 "enable.idempotence",
+                                                 "enable.auto.commit",
+                                                 "auto.commit.enable",
+                                                 "enable.auto.offset.store",
+                                                 "group.id",
+                                                 "transactional.id",
+                                                 "delivery.report.only.error",
+                                                 "enabled_events",
+                                                 "bootstrap.servers",
+                                                 "metadata.broker.list",
+                                                 "message.timeout.ms",
+                                                 "delivery.timeout.ms",
+                                                 "enable.partition.eof"};
 
 void set_property(rd_kafka_conf_t& config, const std::string& name, const std::string& value) {
   char why[512];
   const auto verdict = rd_kafka_conf_set(&config, name.c_str(), value.c_str(), why, sizeof why);
   if (verdict == RD_KAFKA_CONF_UNKNOWN)
-    throw invalid(fmt::format("has the option {}, which is no property of librdkafka", quote(name)));
+    throw invalid(
+        fmt::format("has the option {}, which is no property of librdkafka", quote(name)));
   if (verdict != RD_KAFKA_CONF_OK)
     throw invalid(fmt::format("has a wrong value for {}: {}", name, why));
 }

@@ -46,7 +46,8 @@ trace_context producers_trace(const kafka_record& record) {
 partition_reader::partition_reader(const consumption& shared, rd_kafka_t& from,
                                    const rd_kafka_topic_partition_t& which)
     : shared_(shared), queue_([&] {
-        owned<rd_kafka_queue_t> own{rd_kafka_queue_get_partition(&from, which.topic, which.partition)};
+        owned<rd_kafka_queue_t> own{
+            rd_kafka_queue_get_partition(&from, which.topic, which.partition)};
         if (!own)
           throw internal(fmt::format("librdkafka has no queue for a partition of {}", which.topic));
         rd_kafka_queue_forward(own.get(), nullptr);
@@ -93,8 +94,10 @@ task<bool> partition_reader::settle(const kafka_record& record) {
       if (stopping_ && is_cancellation(std::current_exception()))
         break;
       const auto text = to_error(std::current_exception()).message();
-      log().error({{"event", "record_failed"}, {"topic", record.topic},
-                   {"partition", record.partition}, {"offset", record.offset}},
+      log().error({{"event", "record_failed"},
+                   {"topic", record.topic},
+                   {"partition", record.partition},
+                   {"offset", record.offset}},
                   "{} failed: {}", gives_up ? "the dead letter" : "the handler of a record", text);
       if (!gives_up) {
         cause = text;
@@ -120,12 +123,11 @@ task<> partition_reader::attempt(const kafka_record& record) const {
 
 task<> partition_reader::bury(kafka_record record, std::string cause) const {
   constexpr std::size_t longest_cause = 1000;
-  record.headers.insert(
-      record.headers.end(),
-      {{"troupe-topic", std::exchange(record.topic, shared_.options.dead_letter)},
-       {"troupe-partition", std::to_string(record.partition)},
-       {"troupe-offset", std::to_string(record.offset)},
-       {"troupe-error", cause.substr(0, longest_cause)}});
+  record.headers.insert(record.headers.end(),
+                        {{"troupe-topic", std::exchange(record.topic, shared_.options.dead_letter)},
+                         {"troupe-partition", std::to_string(record.partition)},
+                         {"troupe-offset", std::to_string(record.offset)},
+                         {"troupe-error", cause.substr(0, longest_cause)}});
   co_await shared_.producer->produce(std::move(record));
 }
 

@@ -13,12 +13,13 @@ struct consumption {
   record_handler handler;
 };
 
-/// Hands the records of one partition to the handler. The partition has a queue of its own, so while
-/// a record is not done with, the library stops fetching for it and the others carry on.
+/// Hands the records of one partition to the handler. The partition has a queue of its own, so
+/// while a record is not done with, the library stops fetching for it and the others carry on.
 class partition_reader {
 public:
   /// Make it before the partition is assigned.
-  partition_reader(const consumption& shared, rd_kafka_t& from, const rd_kafka_topic_partition_t& which);
+  partition_reader(const consumption& shared, rd_kafka_t& from,
+                   const rd_kafka_topic_partition_t& which);
 
   /// Returns after `stop`. Throws if the library has passed over a record that it cannot read.
   task<> run();

@@ -13,8 +13,8 @@ using namespace std::chrono_literals;
 constexpr int ping_milliseconds = 1500;
 
 std::string in_milliseconds(duration span) {
-  return std::to_string(
-      std::min<std::int64_t>(std::chrono::ceil<std::chrono::milliseconds>(span).count(), INT32_MAX));
+  return std::to_string(std::min<std::int64_t>(
+      std::chrono::ceil<std::chrono::milliseconds>(span).count(), INT32_MAX));
 }
 
 error refused(std::string_view component, rd_kafka_resp_err_t code) {
@@ -82,8 +82,10 @@ std::shared_ptr<client> producer::make_client() {
        // Callers await their records, so waiting for a fuller batch would only hold them up.
        {"linger.ms", "0"},
        {"message.timeout.ms", in_milliseconds(cluster_.timeout())},
-       {"topic.metadata.propagation.max.ms", in_milliseconds(std::min<duration>(cluster_.timeout() / 2, 30s))},
-       {"queue.buffering.max.messages", std::to_string(std::min<std::size_t>(max_calls_, INT32_MAX))}});
+       {"topic.metadata.propagation.max.ms",
+        in_milliseconds(std::min<duration>(cluster_.timeout() / 2, 30s))},
+       {"queue.buffering.max.messages",
+        std::to_string(std::min<std::size_t>(max_calls_, INT32_MAX))}});
   rd_kafka_conf_set_events(config.get(), RD_KAFKA_EVENT_DR | RD_KAFKA_EVENT_ERROR);
   return std::make_shared<client>(
       RD_KAFKA_PRODUCER, std::move(config), meter_.log(),
@@ -150,8 +152,9 @@ task<kafka_position> producer::produce(kafka_record record) {
     const auto& context = request_context::current();
     call.trace().set("messaging.destination.name", record.topic);
     const auto& trace = call.trace().is_recorded() ? call.trace().context() : context.trace;
-    if (trace && std::ranges::find(record.headers, "traceparent",
-                                   &std::pair<std::string, std::string>::first) == record.headers.end())
+    if (trace &&
+        std::ranges::find(record.headers, "traceparent",
+                          &std::pair<std::string, std::string>::first) == record.headers.end())
       record.headers.emplace_back("traceparent", trace.traceparent());
     const auto deadline = std::min(after(call.began(), cluster_.timeout()), context.deadline);
     const delivery report;
@@ -169,8 +172,11 @@ task<kafka_position> producer::produce(kafka_record record) {
 }
 
 void producer::enqueue(const kafka_record& record, const delivery& report) {
-  const auto in_name = [](char c) { return is_alphanumeric(c) || c == '.' || c == '_' || c == '-'; };
-  if (record.topic.empty() || record.topic.size() > 249 || !std::ranges::all_of(record.topic, in_name))
+  const auto in_name = [](char c) {
+    return is_alphanumeric(c) || c == '.' || c == '_' || c == '-';
+  };
+  if (record.topic.empty() || record.topic.size() > 249 ||
+      !std::ranges::all_of(record.topic, in_name))
     throw std::invalid_argument{fmt::format(
         "{} is no name for a topic: use up to 249 letters, digits and . _ -", quote(record.topic))};
   if (state_->down)
@@ -181,15 +187,17 @@ void producer::enqueue(const kafka_record& record, const delivery& report) {
   auto* headers = record.headers.empty() ? nullptr : rd_kafka_headers_new(record.headers.size());
   for (const auto& [name, value] : record.headers)
     rd_kafka_header_add(headers, name.data(), std::ssize(name), value.data(), std::ssize(value));
-  const auto bytes = [](const auto& text) { return text ? const_cast<char*>(text->data()) : nullptr; };
+  const auto bytes = [](const auto& text) {
+    return text ? const_cast<char*>(text->data()) : nullptr;
+  };
   const auto size = [](const auto& text) { return text ? text->size() : 0; };
   auto kept = std::make_unique<delivery>(report);
   ++state_->unreported;
   const auto code = rd_kafka_producev(
       client_->get(), RD_KAFKA_VTYPE_TOPIC, record.topic.c_str(), RD_KAFKA_VTYPE_MSGFLAGS,
       RD_KAFKA_MSG_F_COPY, RD_KAFKA_VTYPE_KEY, bytes(record.key), size(record.key),
-      RD_KAFKA_VTYPE_VALUE, bytes(record.value), size(record.value), RD_KAFKA_VTYPE_HEADERS, headers,
-      RD_KAFKA_VTYPE_OPAQUE, kept.get(), RD_KAFKA_VTYPE_END);
+      RD_KAFKA_VTYPE_VALUE, bytes(record.value), size(record.value), RD_KAFKA_VTYPE_HEADERS,
+      headers, RD_KAFKA_VTYPE_OPAQUE, kept.get(), RD_KAFKA_VTYPE_END);
   if (code == RD_KAFKA_RESP_ERR_NO_ERROR) {
     std::ignore = kept.release();
     return;

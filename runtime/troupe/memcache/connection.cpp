@@ -52,7 +52,8 @@ void connection::parse() {
     auto* asker = head<request>();
     if (!part->key.empty()) {
       if (asker != nullptr)
-        asker->found.emplace_back(part->key, memcache::item{std::string{part->value}, part->version});
+        asker->found.emplace_back(part->key,
+                                  memcache::item{std::string{part->value}, part->version});
     } else if (line.find("_ERROR") != std::string_view::npos) {
       answered(std::make_exception_ptr(memcache_error{std::string{line}}));
     } else {

@@ -84,9 +84,10 @@ memcache::memcache(const component_config& config) : outputs_(config.outputs) {
     const auto make = [target = backend::stream_target{each, tls}, login] {
       return std::make_shared<memcache_driver::connection>(target, login);
     };
-    servers_.emplace_back(each.text(), stable_hash(each.text()),
-                          std::make_unique<backend::pool>(
-                              meter, config, backend::pool_options{size, any_depth, any_depth, make}));
+    servers_.emplace_back(
+        each.text(), stable_hash(each.text()),
+        std::make_unique<backend::pool>(meter, config,
+                                        backend::pool_options{size, any_depth, any_depth, make}));
   }
 }
 
@@ -129,12 +130,15 @@ task<> memcache::on_all(task<> (backend::pool::*hook)()) {
 
 /// Rendezvous hashing: adding or removing a server moves only the keys that it gains or had.
 std::size_t memcache::place_of(std::string_view key) const {
-  if (key.empty() || key.size() > max_key_size ||
-      std::ranges::any_of(key, [](char c) { return static_cast<unsigned char>(c) <= ' ' || c == 0x7f; }))
+  if (key.empty() || key.size() > max_key_size || std::ranges::any_of(key, [](char c) {
+        return static_cast<unsigned char>(c) <= ' ' || c == 0x7f;
+      }))
     throw memcache_error{"a key must have 1 to 250 bytes, and no space or control character"};
   if (servers_.size() == 1)
     return 0;
-  const auto score = [hash = stable_hash(key)](const server& each) { return mix(hash ^ each.hash); };
+  const auto score = [hash = stable_hash(key)](const server& each) {
+    return mix(hash ^ each.hash);
+  };
   return static_cast<std::size_t>(std::ranges::max_element(servers_, {}, score) - servers_.begin());
 }
 

@@ -5,7 +5,6 @@
 
 #include <errmsg.h>
 #include <mysqld_error.h>
-
 #include <sys/socket.h>
 
 namespace troupe::mysql_driver {
@@ -19,8 +18,8 @@ error classified(MYSQL& session) {
   const bool is_final =
       number == ER_ACCESS_DENIED_ERROR || number == ER_DBACCESS_DENIED_ERROR ||
       number == ER_BAD_DB_ERROR || number == ER_ACCESS_DENIED_NO_PASSWORD_ERROR ||
-      (number == CR_SSL_CONNECTION_ERROR && (text.find("ertificate") != std::string::npos ||
-                                             text.find("support") != std::string::npos));
+      (number == CR_SSL_CONNECTION_ERROR &&
+       (text.find("ertificate") != std::string::npos || text.find("support") != std::string::npos));
   return is_final ? unauthorized(text) : unreachable(text);
 }
 
@@ -54,10 +53,10 @@ session_ptr login::open(time_point deadline, const std::stop_token& stop) const 
   const auto server = file != nullptr ? net::address{"localhost"} : url_.servers.front();
   MYSQL* connected = nullptr;
   // A row that an UPDATE matches counts even if it is left as it was, as in the other databases.
-  int mask = mysql_real_connect_start(
-      &connected, session.get(), server.host.c_str(), url_.user.c_str(),
-      url_.password.reveal().c_str(), url_.path.empty() ? nullptr : url_.path.c_str(), server.port,
-      file != nullptr ? file->c_str() : nullptr, CLIENT_FOUND_ROWS);
+  int mask = mysql_real_connect_start(&connected, session.get(), server.host.c_str(),
+                                      url_.user.c_str(), url_.password.reveal().c_str(),
+                                      url_.path.empty() ? nullptr : url_.path.c_str(), server.port,
+                                      file != nullptr ? file->c_str() : nullptr, CLIENT_FOUND_ROWS);
   const auto resume = [&](int ready) {
     return mysql_real_connect_cont(&connected, session.get(), ready);
   };
@@ -90,8 +89,9 @@ void login::set_options(MYSQL& session) const {
   set(MYSQL_OPT_LOCAL_INFILE, &off);
   set(MYSQL_SET_CHARSET_NAME, "utf8mb4");
   // Without strict mode, a value that does not fit its column is cut to size.
-  set(MYSQL_INIT_COMMAND, "SET time_zone = '+00:00', autocommit = 1, "
-                          "sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''), 'STRICT_TRANS_TABLES')");
+  set(MYSQL_INIT_COMMAND,
+      "SET time_zone = '+00:00', autocommit = 1, "
+      "sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''), 'STRICT_TRANS_TABLES')");
   if (!tls_)
     return;
   mysql_ssl_set(&session, or_null(tls_->key), or_null(tls_->certificate), or_null(tls_->ca_file),

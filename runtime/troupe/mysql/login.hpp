@@ -25,8 +25,8 @@ inline int mask_of(io_events ready) {
   return (ready.read ? MYSQL_WAIT_READ : 0) | (ready.write ? MYSQL_WAIT_WRITE : 0);
 }
 
-/// Has the operation that is suspended on `session` fail, so that it frees what it holds. Nothing on
-/// the session waits after that.
+/// Has the operation that is suspended on `session` fail, so that it frees what it holds. Nothing
+/// on the session waits after that.
 void break_off(MYSQL& session, int mask, const unique_function<int(int)>& resume) noexcept;
 
 /// What the client library needs in order to connect.

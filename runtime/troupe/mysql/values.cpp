@@ -1,6 +1,7 @@
 #include "troupe/mysql/values.hpp"
 
 #include <fmt/format.h>
+
 #include <mysqld_error.h>
 
 namespace troupe::mysql_driver {

@@ -26,7 +26,8 @@ address end_of(int socket, int (*query)(int, sockaddr*, socklen_t*)) {
 address address::of(const sockaddr& raw, unsigned size) {
   char host[NI_MAXHOST];
   char port[NI_MAXSERV];
-  if (getnameinfo(&raw, size, host, sizeof host, port, sizeof port, NI_NUMERICHOST | NI_NUMERICSERV) != 0)
+  if (getnameinfo(&raw, size, host, sizeof host, port, sizeof port,
+                  NI_NUMERICHOST | NI_NUMERICSERV) != 0)
     return {};
   std::string_view name = host;
   if (constexpr std::string_view mapped = "::ffff:";

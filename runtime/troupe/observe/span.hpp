@@ -14,7 +14,13 @@ struct span_source {
 };
 
 /// The values are OpenTelemetry's.
-enum class span_kind : std::uint8_t { internal = 1, server = 2, client = 3, producer = 4, consumer = 5 };
+enum class span_kind : std::uint8_t {
+  internal = 1,
+  server = 2,
+  client = 3,
+  producer = 4,
+  consumer = 5
+};
 
 struct span_record {
   std::string unit;

@@ -20,8 +20,8 @@ struct database {
 
 /// A session in libpq's pipeline mode. Each call ends in a sync, so it is a transaction of its own.
 ///
-/// A call that waits behind another cannot be taken back. So calls are put only behind a SELECT that
-/// was quick the last time.
+/// A call that waits behind another cannot be taken back. So calls are put only behind a SELECT
+/// that was quick the last time.
 class connection final : public backend::connection {
 public:
   explicit connection(std::shared_ptr<database> shared) : shared_(std::move(shared)) {}

@@ -34,7 +34,8 @@ error classified(const PGconn& session) {
 void set_up(PGconn& session, time_point deadline, const std::stop_token& stop) {
   // The last has the server end a statement whose connection we have closed. Some servers refuse
   // it, which must not undo the others.
-  constexpr auto settings = "BEGIN; SET TIME ZONE 'UTC'; SET DateStyle = ISO; SET bytea_output = hex;"
+  constexpr auto settings =
+      "BEGIN; SET TIME ZONE 'UTC'; SET DateStyle = ISO; SET bytea_output = hex;"
       "SET extra_float_digits = 3; SET standard_conforming_strings = on; COMMIT;"
       "SET client_connection_check_interval = 1000";
   if (PQsendQuery(&session, settings) == 0)
@@ -66,8 +67,11 @@ login::login(const component_config& config) {
   if (url.option("host") == nullptr)
     url.expect_servers();
   servers_ = url.servers;
-  keywords_ = {{"fallback_application_name", "troupe"}, {"gssencmode", "disable"},
-               {"user", url.user}, {"password", url.password.reveal()}, {"dbname", url.path}};
+  keywords_ = {{"fallback_application_name", "troupe"},
+               {"gssencmode", "disable"},
+               {"user", url.user},
+               {"password", url.password.reveal()},
+               {"dbname", url.path}};
   keywords_.insert(keywords_.end(), url.options.begin(), url.options.end());
   keywords_.emplace_back("client_encoding", "UTF8");
   if (!config.tls)

@@ -47,7 +47,8 @@ std::size_t token_size(std::string_view text) {
   std::size_t size = 1;
   while (size < text.size() && (is_in_word(text[size]) || (text[size] == '$' && text[0] != '$')))
     ++size;
-  const bool is_tag = text[0] == '$' && size < text.size() && text[size] == '$' && !is_digit(text[1]);
+  const bool is_tag =
+      text[0] == '$' && size < text.size() && text[size] == '$' && !is_digit(text[1]);
   return is_tag ? past(text, text.substr(0, size + 1), size + 1) : size;
 }
 

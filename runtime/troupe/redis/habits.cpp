@@ -18,17 +18,28 @@ constexpr std::string_view for_channels = "use subscribe() or psubscribe()";
 constexpr std::string_view unsupported = "it is not supported";
 
 constexpr stateful stateful_commands[] = {
-    {"MULTI", for_transactions},     {"EXEC", for_transactions},
-    {"DISCARD", for_transactions},   {"WATCH", for_transactions},
-    {"UNWATCH", for_transactions},   {"SUBSCRIBE", for_channels},
-    {"PSUBSCRIBE", for_channels},    {"SSUBSCRIBE", for_channels},
-    {"UNSUBSCRIBE", for_channels},   {"PUNSUBSCRIBE", for_channels},
-    {"SUNSUBSCRIBE", for_channels},  {"SELECT", "put the database in the url"},
-    {"AUTH", "put the login in the config"}, {"HELLO", unsupported},
-    {"RESET", unsupported},          {"QUIT", unsupported},
-    {"MONITOR", unsupported},        {"SYNC", unsupported},
-    {"PSYNC", unsupported},          {"REPLCONF", unsupported},
-    {"CLIENT", unsupported, "REPLY"}, {"SCRIPT", unsupported, "DEBUG"},
+    {"MULTI", for_transactions},
+    {"EXEC", for_transactions},
+    {"DISCARD", for_transactions},
+    {"WATCH", for_transactions},
+    {"UNWATCH", for_transactions},
+    {"SUBSCRIBE", for_channels},
+    {"PSUBSCRIBE", for_channels},
+    {"SSUBSCRIBE", for_channels},
+    {"UNSUBSCRIBE", for_channels},
+    {"PUNSUBSCRIBE", for_channels},
+    {"SUNSUBSCRIBE", for_channels},
+    {"SELECT", "put the database in the url"},
+    {"AUTH", "put the login in the config"},
+    {"HELLO", unsupported},
+    {"RESET", unsupported},
+    {"QUIT", unsupported},
+    {"MONITOR", unsupported},
+    {"SYNC", unsupported},
+    {"PSYNC", unsupported},
+    {"REPLCONF", unsupported},
+    {"CLIENT", unsupported, "REPLY"},
+    {"SCRIPT", unsupported, "DEBUG"},
 };
 
 struct blocking {
@@ -39,9 +50,16 @@ struct blocking {
 };
 
 constexpr blocking blocking_commands[] = {
-    {"BLPOP", -1},    {"BRPOP", -1},  {"BRPOPLPUSH", -1}, {"BLMOVE", -1}, {"BZPOPMIN", -1},
-    {"BZPOPMAX", -1}, {"BLMPOP", 1}, {"BZMPOP", 1},
-    {"WAIT", -1, std::chrono::milliseconds{1}}, {"WAITAOF", -1, std::chrono::milliseconds{1}},
+    {"BLPOP", -1},
+    {"BRPOP", -1},
+    {"BRPOPLPUSH", -1},
+    {"BLMOVE", -1},
+    {"BZPOPMIN", -1},
+    {"BZPOPMAX", -1},
+    {"BLMPOP", 1},
+    {"BZMPOP", 1},
+    {"WAIT", -1, std::chrono::milliseconds{1}},
+    {"WAITAOF", -1, std::chrono::milliseconds{1}},
 };
 
 std::vector<std::string_view> words_of(const redis_command& command) {
@@ -73,8 +91,8 @@ void refuse_stateful(const redis_command& command) {
     if (iequals(name, each.name) &&
         (each.second.empty() ||
          (!rest.empty() && iequals(redis_command::next_word(rest), each.second))))
-      throw redis_error{
-          fmt::format("{} would change a connection that others share; {}", each.name, each.instead)};
+      throw redis_error{fmt::format("{} would change a connection that others share; {}", each.name,
+                                    each.instead)};
 }
 
 std::optional<duration> blocking_time(const redis_command& command) {

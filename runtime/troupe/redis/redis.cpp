@@ -160,8 +160,8 @@ task<redis_reply> redis::run_blocking(redis_command command, duration longest) {
     cancellation = std::current_exception();
   }
   // What the server has popped already would be lost with the connection.
-  const auto id = request.is_sent() ? static_cast<redis_driver::connection&>(*held.get()).id()
-                                    : std::nullopt;
+  const auto id =
+      request.is_sent() ? static_cast<redis_driver::connection&>(*held.get()).id() : std::nullopt;
   const bool unblocked = id && co_await shield(unblock(*shared_, *id, request));
   // An UNBLOCK that comes late must not end another caller's command.
   if (const auto used = held.get(); id && used)

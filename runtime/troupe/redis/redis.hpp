@@ -81,8 +81,9 @@ public:
 
   task<redis_reply> run(redis_command command) override;
 
-  /// Runs the commands with no other between them, and gives their replies. Once sent, it is awaited
-  /// even if the caller is cancelled. Redis does not roll back: if one fails, the others have run.
+  /// Runs the commands with no other between them, and gives their replies. Once sent, it is
+  /// awaited even if the caller is cancelled. Redis does not roll back: if one fails, the others
+  /// have run.
   task<redis_reply::list> transaction(std::vector<redis_command> commands);
   task<redis_watch> watch(std::vector<std::string> keys);
 

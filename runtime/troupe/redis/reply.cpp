@@ -62,7 +62,8 @@ void redis_reply::mismatch(std::string_view wanted) const {
     throw redis_error{refused->text};
   constexpr std::string_view kinds[] = {"nil, which needs a std::optional", "an integer", "text",
                                         "a list"};
-  throw redis_error{fmt::format("the reply should be {}, but is {}", wanted, kinds[value_.index()])};
+  throw redis_error{
+      fmt::format("the reply should be {}, but is {}", wanted, kinds[value_.index()])};
 }
 
 } // namespace troupe

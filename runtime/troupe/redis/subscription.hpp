@@ -19,8 +19,8 @@ struct redis_message {
   bool after_gap = false;
 };
 
-/// Receives messages until it is destroyed, and subscribes again after a lost connection. It belongs
-/// to the loop that made it.
+/// Receives messages until it is destroyed, and subscribes again after a lost connection. It
+/// belongs to the loop that made it.
 class redis_subscription {
 public:
   /// With more than this unread, it drops its connection, which makes a gap.

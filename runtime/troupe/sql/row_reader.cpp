@@ -74,8 +74,13 @@ blob row_reader::bytes(std::size_t column) {
 }
 
 void row_reader::mismatch(std::size_t column, std::string_view wanted) {
-  constexpr std::string_view kinds[] = {"NULL, which needs a std::optional", "an integer",
-                                        "a real number", "text", "a blob", "a decimal", "a time"};
+  constexpr std::string_view kinds[] = {"NULL, which needs a std::optional",
+                                        "an integer",
+                                        "a real number",
+                                        "text",
+                                        "a blob",
+                                        "a decimal",
+                                        "a time"};
   throw std::runtime_error{fmt::format("the column {} should hold {}, but row {} has {}",
                                        result_.columns[column], wanted, row_ + 1,
                                        kinds[cell(column).index()])};

@@ -21,7 +21,8 @@ struct sql_decimal {
 };
 
 /// A parameter or a cell. The first alternative is NULL. A cell has a timestamp as text.
-using sql_value = std::variant<std::monostate, std::int64_t, double, std::string, blob, sql_decimal, timestamp>;
+using sql_value =
+    std::variant<std::monostate, std::int64_t, double, std::string, blob, sql_decimal, timestamp>;
 
 /// One SQL statement, with a `?` for each parameter.
 struct sql_statement {
@@ -64,8 +65,9 @@ sql_value to_sql_value(const T& value) {
   } else if constexpr (std::is_same_v<T, secret>) {
     return value.reveal();
   } else {
-    static_assert(std::is_same_v<T, blob>, "an SQL parameter is a number, text, a described enum, a time, "
-                                           "a troupe::blob, nullptr, or an optional of one");
+    static_assert(std::is_same_v<T, blob>,
+                  "an SQL parameter is a number, text, a described enum, a time, "
+                  "a troupe::blob, nullptr, or an optional of one");
     return value;
   }
 }

@@ -46,7 +46,8 @@ struct binder {
   int operator()(const sql_decimal& value) const { return (*this)(value.digits); }
 
   int operator()(timestamp value) const {
-    return sqlite3_bind_text(target, position, format_timestamp(value).c_str(), -1, SQLITE_TRANSIENT);
+    return sqlite3_bind_text(target, position, format_timestamp(value).c_str(), -1,
+                             SQLITE_TRANSIENT);
   }
 
   int operator()(const blob& bytes) const {

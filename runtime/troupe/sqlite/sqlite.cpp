@@ -33,14 +33,17 @@ bool looks_like_query(std::string_view text) {
 
 class session final : public sql_session {
 public:
-  session(pool::lease held, std::shared_ptr<backend::meter> meter) : held_(std::move(held)), meter_(std::move(meter)) {}
+  session(pool::lease held, std::shared_ptr<backend::meter> meter)
+      : held_(std::move(held)), meter_(std::move(meter)) {}
 
   task<sql_result> run(sql_statement statement) override {
     const auto operation = operation_of(statement.text);
     return meter_->measure(operation, exclusively(std::move(statement), true));
   }
 
-  task<> commit() override { co_await meter_->measure("COMMIT", exclusively({"COMMIT", {}}, false)); }
+  task<> commit() override {
+    co_await meter_->measure("COMMIT", exclusively({"COMMIT", {}}, false));
+  }
 
 private:
   task<sql_result> exclusively(sql_statement statement, bool interruptible) {
@@ -73,7 +76,7 @@ void sqlite::check(const component_config& config) {
 sqlite::sqlite(const component_config& config)
     : path_(path_of(config)),
       pool_size_(path_ == in_memory ? 1 : config.pool_size.value_or(default_pool_size)),
- meter_(std::make_shared<backend::meter>(config, scheme)) {}
+      meter_(std::make_shared<backend::meter>(config, scheme)) {}
 
 task<> sqlite::connect() {
   try {
