@@ -23,7 +23,7 @@ public = declare_dependency(
 
 runtime_sources = []
 foreach layer : ['core', 'codec', 'config', 'observe', 'caf', 'net', 'http', 'http_client',
-                 'otlp', 'backend', 'sql', 'cron']
+                 'otlp', 'backend', 'sql', 'cron', 'rpc', 'discovery']
   subdir('troupe' / layer)
 endforeach
 
@@ -34,11 +34,15 @@ runtime_dep = declare_dependency(
   dependencies: public,
   link_with: static_library('troupe-runtime', runtime_sources,
     cpp_pch: 'pch/runtime.hpp',
-    dependencies: [public, curl, dependency('openssl'), cpp.find_library('cctz')]))
+    dependencies: [public, curl, dependency('openssl'), cpp.find_library('cctz'),
+                   dependency('mpack'), dependency('zlib')]))
 
 # Each is a library of its own, behind the option of its name: `troupe-NAME` to other projects.
 all_parts = []
-foreach name : ['nacos', 'sqlite', 'postgres', 'mysql', 'redis', 'memcache', 'kafka']
+foreach name : ['nacos', 'sqlite', 'postgres', 'mysql', 'redis', 'memcache', 'kafka', 'etcd',
+                'grpc']
+  # What a program that includes the part's headers needs too.
+  part_exports = []
   subdir('troupe' / name)
   part = disabler()
   needed = []
@@ -47,10 +51,10 @@ foreach name : ['nacos', 'sqlite', 'postgres', 'mysql', 'redis', 'memcache', 'ka
   endforeach
   if get_option(name).allowed()
     part = declare_dependency(
-      dependencies: runtime_dep,
+      dependencies: [runtime_dep, part_exports],
       link_with: static_library('troupe-' + name, part_sources,
         cpp_pch: 'pch/runtime.hpp',
-        dependencies: [runtime_dep, needed]))
+        dependencies: [runtime_dep, part_exports, needed]))
   endif
   if not is_disabler(part)
     meson.override_dependency('troupe-' + name, part)

@@ -1,6 +1,7 @@
 // Greets callers and counts the greetings in a database, without losing one to a graceful stop.
 // With Redis it keeps a leaderboard, and with Kafka it announces each new count.
 
+#include "demo.grpc.pb.h"
 #include "every_part.hpp"
 #include "ledger.hpp"
 
@@ -15,6 +16,11 @@ struct options {
 };
 BOOST_DESCRIBE_STRUCT(options, (), (greeting))
 
+struct visitor {
+  troupe::required<std::string> name;
+};
+BOOST_DESCRIBE_STRUCT(visitor, (), (name))
+
 struct greeting {
   std::string message;
 };
@@ -26,7 +32,7 @@ struct tally {
 };
 BOOST_DESCRIBE_STRUCT(tally, (), (name, count))
 
-class demo : public troupe::service<options> {
+class demo_service : public troupe::service<options> {
 public:
   void routes(troupe::http::router& http) override {
     http.get("/api/v1/hello/{name}",
@@ -34,6 +40,18 @@ public:
     http.get("/api/v1/hello/stats/{name}",
              [this](troupe::http::request& req) { return stats(std::string{req.param("name")}); });
     http.get("/api/v1/top", [this] { return top(); });
+  }
+
+  void methods(troupe::rpc::methods& rpc) override {
+    rpc.add("greet", [this](const visitor& who) { return greet(*who.name); });
+  }
+
+  void grpc_methods(troupe::grpc_registry& grpc) override {
+    grpc.add<demo::Greeter>("greet", [this](const demo::Visitor& who) {
+      demo::Greeting reply;
+      reply.set_message(greet(who.name()).value().message);
+      return reply;
+    });
   }
 
   troupe::task<> startup(troupe::env& env) override {
@@ -114,5 +132,5 @@ private:
 
 int main(int argc, char** argv) {
   troupe::app app;
-  return use_every_part(app).add<demo>("demo").main(argc, argv);
+  return use_every_part(app).add<demo_service>("demo").main(argc, argv);
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <troupe/etcd/etcd.hpp>
+#include <troupe/grpc/grpc.hpp>
 #include <troupe/kafka/kafka.hpp>
 #include <troupe/memcache/memcache.hpp>
 #include <troupe/mysql/mysql.hpp>
@@ -17,5 +19,5 @@ inline troupe::app& use_every_part(troupe::app& app) {
       .use<troupe::redis>()
       .use<troupe::memcache>()
       .use<troupe::kafka>()
-      .use<troupe::nacos>();
+      .use<troupe::etcd>().use<troupe::grpc>().use<troupe::nacos>();
 }

@@ -63,9 +63,8 @@ public:
       batch_.swap(fresh_);
     if (batch_.empty())
       co_return counts{};
-    try {
-      auto transaction = co_await db_->begin();
-      co_await transaction.execute("INSERT INTO greeting_batches VALUES (?)", batch_id_);
+    auto transaction = co_await db_->begin();
+    if (co_await is_new_batch(transaction)) {
       if (has_stored_)
         co_await transaction.execute("DELETE FROM greeting_batches WHERE id = ?", batch_id_ - 1);
       for (const auto& [name, count] : batch_)
@@ -76,9 +75,6 @@ public:
                                            "DO UPDATE SET count = greetings.count + excluded.count",
                                      name, count);
       co_await transaction.commit();
-    } catch (const troupe::sql_error& failure) {
-      if (failure.why() != troupe::sql_error::cause::constraint)
-        throw;
     }
     has_stored_ = true;
     ++batch_id_;
@@ -94,6 +90,17 @@ private:
   static std::int64_t random_id() {
     std::random_device source;
     return std::uniform_int_distribution<std::int64_t>{0, INT64_MAX / 2}(source);
+  }
+
+  troupe::task<bool> is_new_batch(troupe::transaction& transaction) const {
+    try {
+      co_await transaction.execute("INSERT INTO greeting_batches VALUES (?)", batch_id_);
+      co_return true;
+    } catch (const troupe::sql_error& failure) {
+      if (failure.why() != troupe::sql_error::cause::constraint)
+        throw;
+      co_return false;
+    }
   }
 
   bool is_mysql() const { return db_->dialect() == troupe::sql_dialect::mysql; }

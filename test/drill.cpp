@@ -35,10 +35,11 @@ struct options {
   choice<hook_script, hook_names> shutdown;
   choice<block_script, block_names> block;
   std::vector<std::string> uses;
+  std::string calls;
   std::string label;
   bool ticks = false;
 };
-BOOST_DESCRIBE_STRUCT(options, (), (startup, shutdown, block, uses, label, ticks))
+BOOST_DESCRIBE_STRUCT(options, (), (startup, shutdown, block, uses, calls, label, ticks))
 
 std::chrono::milliseconds span_in(const troupe::http::request& req) {
   return std::chrono::milliseconds{req.param<std::uint32_t>("ms")};
@@ -65,6 +66,16 @@ public:
       env().fail("the unit was told to fail");
       return "failing";
     });
+    http.get("/call/{ms}", [this](troupe::http::request& req) -> troupe::task<std::string> {
+      co_await troupe::sleep(span_in(req));
+      co_return co_await callee_.call<std::string>("label");
+    });
+  }
+
+  void methods(troupe::rpc::methods& rpc) override {
+    rpc.add("label", [this] { return settings()->label; });
+    rpc.add("echo", [](troupe::rpc::payload sent) { return sent; });
+    rpc.add("sleep", [](std::uint32_t ms) { return troupe::sleep(std::chrono::milliseconds{ms}); });
   }
 
   troupe::task<> startup(troupe::env& env) override {
@@ -73,6 +84,8 @@ public:
     env.add_closer([this] { step("closer_b"); });
     for (const auto& name : script->uses)
       co_await env.require<troupe::component>(name);
+    if (!script->calls.empty())
+      callee_ = co_await env.provider(script->calls);
     if (script->block.value != block_script::none)
       env.block("block", [this] { return run_block(settings()->block.value); });
     if (script->ticks)
@@ -119,6 +132,8 @@ private:
     } while (script == block_script::stubborn);
     step("block_end");
   }
+
+  troupe::provider callee_;
 };
 
 } // namespace

@@ -1,6 +1,8 @@
 executable('drill', 'drill.cpp', dependencies: [troupe_dep, all_parts])
 executable('patron', 'patron.cpp', dependencies: [troupe_dep, all_parts])
 executable('showcase', 'showcase.cpp', dependencies: troupe_dep)
+tally_sources = grpc_sources.process('tally.proto')
+executable('tally', 'tally.cpp', tally_sources, dependencies: [troupe_dep, grpc_dep])
 subdir('bench')
 
 doctest = dependency('doctest', required: get_option('tests'), disabler: true)
@@ -17,6 +19,7 @@ unit_tests = executable('unit',
   'runtime/http_test.cpp',
   'runtime/log_test.cpp',
   'runtime/metrics_test.cpp',
+  'runtime/rpc_frame_test.cpp',
   'runtime/trace_test.cpp',
   'drivers/kafka_test.cpp',
   'drivers/memcache_test.cpp',
@@ -32,9 +35,12 @@ unit_tests = executable('unit',
   'actors/plan_test.cpp',
   'actors/reload_test.cpp',
   'actors/restart_test.cpp',
+  'actors/rpc_socket_test.cpp',
+  'actors/rpc_test.cpp',
   'actors/shutdown_test.cpp',
   'actors/start_test.cpp',
   'actors/work_test.cpp',
+  cpp_args: '-DTROUPE_TEST_FOLDER="@0@"'.format(meson.current_source_dir()),
   cpp_pch: 'pch/tests.hpp',
   link_with: doctest_main,
   override_options: 'optimization=0',

@@ -7,11 +7,13 @@ import sys
 import rig
 import component_suite
 import http_suite
+import rpc_suite
 
 SUITES = {
     "http": lambda: http_suite.contests(http_suite.ROWS["http"]),
     "features": lambda: http_suite.contests(http_suite.ROWS["features"]),
     "components": component_suite.contests,
+    "rpc": rpc_suite.contests,
 }
 
 

@@ -1,5 +1,5 @@
-// `callers run callers WORK SECONDS`: 64 tasks on one loop call the component "it" as fast as they
-// can. Prints their calls a second.
+// `callers run callers WORK SECONDS COUNT [SIZE]`: COUNT tasks on one loop call the component or the
+// service "it" as fast as they can. Prints their calls a second. The type "echo" is that service.
 
 #include "../../sample/every_part.hpp"
 #include <troupe/core/task_group.hpp>
@@ -8,14 +8,27 @@ namespace {
 
 using troupe::task;
 
-constexpr int caller_count = 64;
 constexpr std::uint64_t row_count = 100'000;
+
+struct note {
+  std::string text;
+};
+BOOST_DESCRIBE_STRUCT(note, (), (text))
+
+constexpr troupe::rpc::method<note, note> echo_method{"echo"};
+
+struct echo : troupe::service<> {
+  void methods(troupe::rpc::methods& rpc) override {
+    rpc.add(echo_method, [](note sent) { return sent; });
+  }
+};
 
 class callers : public troupe::worker<> {
 public:
   task<> command(std::span<const std::string> args) override {
-    it_ = co_await env().require<troupe::component>("it");
-    const auto work = work_named(args[0]);
+    it_ = co_await env().find<troupe::component>("it");
+    count_ = std::stoi(args[2]);
+    const auto work = it_ ? work_named(args[0]) : echoing(co_await env().provider("it"), std::stoul(args[3]));
     co_await run(work, std::chrono::milliseconds{200}); // Opens the connections.
     const auto began = env().now();
     const auto calls = co_await run(work, std::chrono::seconds{std::stoi(args[1])});
@@ -33,6 +46,13 @@ private:
   template <class T>
   static task<> expect(task<std::optional<T>> pending) {
     (co_await std::move(pending)).value();
+  }
+
+  static work_function echoing(troupe::provider callee, std::size_t size) {
+    return [callee, sent = note{std::string(size, 'x')}]() -> task<> {
+      if ((co_await callee.call(echo_method, sent)).text != sent.text)
+        throw std::runtime_error{"the echo differs"};
+    };
   }
 
   work_function work_named(const std::string& name) {
@@ -61,7 +81,7 @@ private:
         ++calls;
       }
     };
-    for (int i = 0; i < caller_count; ++i)
+    for (int i = 0; i < count_; ++i)
       group.spawn("a caller", call, [this](const std::exception_ptr& failure) {
         if (failure)
           env().fail(troupe::to_error(failure));
@@ -73,11 +93,12 @@ private:
   }
 
   troupe::handle<troupe::component> it_;
+  int count_ = 0;
 };
 
 } // namespace
 
 int main(int argc, char** argv) {
   troupe::app app;
-  return use_every_part(app).add<callers>("callers").main(argc, argv);
+  return use_every_part(app).add<callers>("callers").add<echo>("echo").main(argc, argv);
 }

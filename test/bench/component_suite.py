@@ -14,7 +14,7 @@ from servers import Kafka, Memcached, Mysql, Postgres, Redis, output_of, postgre
 
 def callers(work, url, seconds):
     return float(output_of(*ON_FIRST_CORE, BUILD / "test/bench/callers", "--config=/dev/null", "--set=workers.callers.instances=1",
-                           f"--set=components.it.url={url}", "run", "callers", work, str(seconds)))
+                           f"--set=components.it.url={url}", "run", "callers", work, str(seconds), "64"))
 
 
 def beside_library(title, work, url, library, where):

@@ -7,3 +7,6 @@ foreach name : ['libmariadb', 'libmemcached', 'rdkafka', 'sqlite3']
   libraries += dependency(name, required: false, disabler: true)
 endforeach
 executable('library_peer', 'library_peer.cpp', dependencies: libraries)
+executable('grpc_peer', 'grpc_peer.cpp', tally_sources,
+  dependencies: [dependency('fmt'), dependency('grpc++', required: false, disabler: true),
+                 dependency('protobuf', required: false, disabler: true)])

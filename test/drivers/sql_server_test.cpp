@@ -216,6 +216,12 @@ TEST_CASE("postgres: its own spellings and types keep their meaning") {
         co_await db.execute("DO $$ BEGIN ALTER TABLE marks ADD COLUMN more INT; END $$");
         const sql_statement all{"SELECT * FROM marks", {}};
         CHECK((co_await db.run(all)).columns.size() == 3);
+        co_await db.execute("INSERT INTO marks VALUES (1)");
+        for (const auto* type : {"real", "float8"}) {
+          co_await db.execute(fmt::format("DO $$ BEGIN ALTER TABLE marks ALTER level TYPE {}; END $$", type));
+          co_await db.execute("UPDATE marks SET level = ?", 0.1);
+        }
+        CHECK(co_await db.query_one<double>("SELECT level FROM marks") == 0.1);
       },
       "pool_size = 1");
 }
@@ -232,6 +238,11 @@ TEST_CASE("mysql: its own types and procedures keep their meaning") {
         for (int i = 0; i < 2; ++i)
           CHECK(co_await db.query<int>("CALL twice()") == std::vector{1});
         CHECK(co_await db.query_one<int>("SELECT 4") == 4);
+        // Even a change of a table that fails commits the transaction.
+        co_await make_marks(db);
+        auto ended = co_await db.begin();
+        CHECK_HAS(co_await failure_of(ended.execute("CREATE TABLE marks (id INT)")), "exists");
+        CHECK_HAS(co_await failure_of(ended.execute("DELETE FROM marks")), "was ended");
       },
       "pool_size = 1");
 }

@@ -1,7 +1,11 @@
 """Runs a Troupe program and watches it from outside, with clients that share no code with it."""
 
+import collections
+import concurrent.futures
+import contextlib
 import datetime
 import http.client
+import itertools
 import json
 import os
 import pathlib
@@ -136,10 +140,10 @@ class Process:
 
     # -- HTTP
 
-    def address(self, unit=None):
+    def address(self, unit=None, protocol="http"):
         def listening():
             return [record for record in self.events("listening")
-                    if record["unit"] == unit or (unit is None and record["unit"] != "node")]
+                    if record["protocol"] == protocol and (record["unit"] == unit or (unit is None and record["unit"] != "node"))]
 
         host, port = eventually(listening, f"a port\n{self.dump()}")[0]["address"].rsplit(":", 1)
         return host.strip("[]"), int(port)
@@ -200,11 +204,51 @@ def read_all(connection):
     return b"".join(iter(lambda: connection.recv(1 << 16), b""))
 
 
-def seconds_between(first, second):
-    def moment(record):
-        return datetime.datetime.fromisoformat(record["time"].replace("Z", "+00:00"))
+def moment_of(record):
+    return datetime.datetime.fromisoformat(record["time"].replace("Z", "+00:00"))
 
-    return (moment(second) - moment(first)).total_seconds()
+
+def seconds_between(first, second):
+    return (moment_of(second) - moment_of(first)).total_seconds()
+
+
+Call = collections.namedtuple("Call", "path status text")
+
+
+class Calls(list):
+    def next(self, count=50):
+        start = len(self)
+        return eventually(lambda: len(self) >= start + count and self[start:start + count], "further calls")
+
+    def wait_for(self, text):
+        """Waits for a further reply with that body."""
+        start = len(self)
+        eventually(lambda: any(each.text == text for each in self[start:]), f"the reply {text}")
+
+    def failures(self):
+        return [each.text for each in self if each.status != 200]
+
+
+@contextlib.contextmanager
+def steady_calls(process, path, clients=4):
+    """Gives the growing list of the calls. A {} in `path` is a number that each has to itself."""
+    calls, over, numbers = Calls(), threading.Event(), itertools.count()
+
+    def work():
+        with contextlib.closing(process.client()) as client:
+            while not over.wait(0.002):
+                client.request("GET", asked := path.format(next(numbers)))
+                reply = Reply(client.getresponse())
+                calls.append(Call(asked, reply.status, reply.text))
+
+    with concurrent.futures.ThreadPoolExecutor(clients) as pool:
+        running = [pool.submit(work) for _ in range(clients)]
+        try:
+            yield calls
+        finally:
+            over.set()
+        for each in running:
+            each.result()
 
 
 class TestCase(unittest.TestCase):

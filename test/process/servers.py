@@ -1,8 +1,10 @@
 """Debian's own servers, each on a free loopback port in a temporary folder, and clients for them."""
 
 import atexit
+import base64
 import contextlib
 import functools
+import json
 import os
 import pathlib
 import shutil
@@ -235,6 +237,36 @@ class Memcached(Server):
     def command(self):
         login = ["-Y", "users", "-Z", "-o", f"ssl_chain_cert={self.ca_file},ssl_key={self.key_file}"] if self.secure else []
         return [self.folder / "memcached", "-l", "127.0.0.1", "-p", self.port, "-t", 1, *login]
+
+
+class Etcd(Server):
+    def prepare(self):
+        shutil.copy(program("etcd"), self.folder)
+        self.url = f"http{'s' if self.secure else ''}://127.0.0.1:{self.port}"
+        self.login = [f"--cacert={self.ca_file}"] if self.secure else []
+
+    def __enter__(self):
+        super().__enter__()
+        if self.secure:
+            for words in (("user", "add", "root", f"--new-user-password={PASSWORD}"), ("auth", "enable")):
+                self.query(*words)
+            self.login += ["--user=root", f"--password={PASSWORD}"]
+        return self
+
+    def command(self):
+        tls = ["--cert-file", self.ca_file, "--key-file", self.key_file, "--bcrypt-cost", 4] if self.secure else []
+        return [self.folder / "etcd", "--data-dir", "data", "--listen-client-urls", self.url, "--advertise-client-urls", self.url,
+                "--listen-peer-urls", "http://127.0.0.1:0", "--heartbeat-interval", 20, "--election-timeout", 200, *tls]
+
+    def query(self, *words):
+        return output_of("etcdctl", f"--endpoints={self.url}", *self.login, *words)
+
+    def answers(self):
+        return super().answers() and self.keys("/none") == {}
+
+    def keys(self, prefix):
+        listed = json.loads(self.query("get", "--prefix", prefix, "--write-out=json")).get("kvs", [])
+        return {base64.b64decode(each["key"]).decode(): base64.b64decode(each.get("value", "")).decode() for each in listed}
 
 
 class Kafka(Server):

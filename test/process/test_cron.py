@@ -54,7 +54,8 @@ class CronTest(TestCase):
         rng = random.Random(1)
         bounds = [(0, 59), (0, 23), (1, 28), (1, 12), (0, 6)]
         schedules = [" ".join(random_field(rng, *each) for each in bounds) for _ in range(400)]
-        schedules += ["0 0 29 2 *", "0 12 31 * *", "0 0 13 * fri", "5 4 * jan,DEC sun", "0 0 * * 7", "@weekly", "7/20 * * * *"]
+        schedules += ["0 0 29 2 *", "0 12 31 * *", "0 0 13 * fri", "5 4 * jan,DEC sun", "0 0 * * 7", "@weekly", "7/20 * * * *",
+                      "*/60 */24 * * *", "0 0 * * 1/2"]
         questions = [("UTC", rng.randint(1_700_000_000, 2_000_000_000), 10, each) for each in schedules]
         for (_, start, count, fields), ours in zip(questions, self.slots(questions)):
             theirs = croniter(fields, datetime.datetime.fromtimestamp(start, datetime.timezone.utc))

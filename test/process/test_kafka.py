@@ -90,6 +90,15 @@ class KafkaConsumerTest(TestCase):
         self.assertLess(process.stop_seconds, 10)
         self.assertIn("cannot leave the group g", process.dump())
 
+    def test_records_that_nobody_awaits_and_that_are_lost_make_the_exit_code_1(self):
+        table = self.kafka.table().replace("?", "?linger.ms=900&") + 'timeout = "1s"'
+        process = self.start("test/patron", 'services.patron.http = "127.0.0.1:0"\n' + table).wait_ready()
+        self.kafka.freeze()
+        process.get("/scatter/50")
+        eventually(lambda: "may not have been delivered" in process.dump())
+        self.kafka.thaw()
+        self.assertEqual(process.stop(), 1)
+
     def test_records_that_nobody_awaits_are_delivered_at_the_stop(self):
         table = self.kafka.table().replace("?", "?linger.ms=1000&")
         process = self.start("test/patron", 'services.patron.http = "127.0.0.1:0"\n' + table).wait_ready()

@@ -1,45 +1,21 @@
 """Each server is killed, frozen and locked while a real process uses it."""
 
-import concurrent.futures
-import contextlib
-import itertools
+import json
 import signal
 import subprocess
-import threading
-import time
 
-from harness import TestCase, eventually, make_certificate
+from harness import TestCase, eventually, make_certificate, steady_calls
 from servers import PASSWORD, Kafka, Memcached, Mysql, Postgres, Redis
 
 PATRON = 'node.listen = "127.0.0.1:0"\nshutdown = {notice = "0s", timeout = "3s"}\nservices.patron.http = "127.0.0.1:0"\n'
 
 
-@contextlib.contextmanager
-def load(process, clients=4):
-    """Writes keys that are all different, and gives a growing list of (key, reply's code, seconds)."""
-    calls, over, numbers = [], threading.Event(), itertools.count()
-
-    def work():
-        with contextlib.closing(process.client()) as client:
-            while not over.wait(0.002):
-                key, began = f"k{next(numbers)}", time.monotonic()
-                client.request("GET", f"/write/{key}")
-                body = client.getresponse().read()
-                calls.append((key, 200 if body == b"written" else int(body[8:13]), time.monotonic() - began))
-
-    with concurrent.futures.ThreadPoolExecutor(clients) as pool:
-        running = [pool.submit(work) for _ in range(clients)]
-        try:
-            yield calls
-        finally:
-            over.set()
-        for each in running:
-            each.result()
+def code_of(call):
+    return 200 if call.status == 200 else json.loads(call.text)["code"]
 
 
-def next_calls(calls, count=50):
-    start = len(calls)
-    return eventually(lambda: len(calls) >= start + count and calls[start:start + count], "further calls")
+def keys_with(code, calls):
+    return {each.path.rpartition("/")[2] for each in calls if code_of(each) == code}
 
 
 class Outages:
@@ -49,26 +25,25 @@ class Outages:
     def test_killed_under_load_and_brought_back(self):
         server = self.enterContext(self.kind())
         process = self.patron(server, 'timeout = "2s"')
-        with load(process) as calls:
-            self.assertEqual({code for _, code, _ in next_calls(calls)}, {200})
+        with steady_calls(process, "/write/k{}") as calls:
+            self.assertEqual(set(map(code_of, calls.next())), {200})
             server.kill()
             self.assertIn("store", eventually(lambda: (reply := process.get("/readyz")).status == 503 and reply.text))
             self.assertEqual(process.get("/healthz").status, 200)
-            during = next_calls(calls)
-            self.assertEqual({code for _, code, _ in during}, {50391})
+            self.assertEqual(set(map(code_of, calls.next())), {50391})
             server.start()
             eventually(lambda: process.get("/readyz").status == 200)
-            eventually(lambda: {code for _, code, _ in next_calls(calls)} == {200})
+            eventually(lambda: set(map(code_of, calls.next())) == {200})
         counted = {outcome: process.metrics()[f'troupe_component_calls_total{{component="store",outcome="{outcome}"}}']
                    for outcome in ("ok", "failed")}
-        self.assertEqual(counted["failed"], sum(code == 50391 for _, code, _ in calls))
-        self.assertGreaterEqual(counted["ok"], sum(code == 200 for _, code, _ in calls))
+        self.assertEqual(counted["failed"], len(keys_with(50391, calls)))
+        self.assertGreaterEqual(counted["ok"], len(keys_with(200, calls)))
         self.assertEqual(process.stop(), 0)
         if hasattr(server, "written"):
             written = server.written()
             self.assertEqual(len(written), len(set(written)), "a call was repeated")
-            self.assertLessEqual({key for key, code, _ in calls if code == 200}, set(written))
-            self.assertFalse({key for key, code, _ in calls if code == 50391} & set(written))
+            self.assertLessEqual(keys_with(200, calls), set(written))
+            self.assertFalse(keys_with(50391, calls) & set(written))
 
     def test_frozen_then_thawed(self):
         server = self.enterContext(self.kind())
@@ -112,6 +87,14 @@ class Logins:
 
 class PostgresTest(Outages, Logins, TestCase):
     kind = Postgres
+
+    def test_a_slow_login_costs_nothing_while_a_connection_works(self):
+        server = self.enterContext(Postgres())
+        process = self.patron(server)
+        server.query("CREATE RULE slow AS ON INSERT TO writes DO ALSO SELECT pg_sleep(0.2)")
+        server.query("ALTER SYSTEM SET pre_auth_delay = 4")
+        server.query("SELECT pg_reload_conf()")
+        self.assertEqual({process.get(f"/write/{key}").text for key in range(20)}, {"written"})
 
 
 class MysqlTest(Outages, Logins, TestCase):

@@ -18,6 +18,11 @@ public:
       hooks_.routes(env(), http);
   }
 
+  void methods(rpc::methods& rpc) override {
+ if (hooks_.methods)
+ hooks_.methods(env(), rpc);
+}
+
   void messages(mailbox& inbox) override {
     if (hooks_.messages)
       hooks_.messages(env(), inbox);

@@ -17,6 +17,7 @@ struct script {
   std::function<task<>(env&)> ready = {};
   std::function<void(env&, http::router&)> routes = {};
   std::function<void(env&, mailbox&)> messages = {};
+  std::function<void(env&, rpc::methods&)> methods = {};
 };
 
 /// A script whose `startup` is a plain function.

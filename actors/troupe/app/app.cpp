@@ -65,6 +65,16 @@ app& app::add_remote(std::string_view table, std::function<std::unique_ptr<remot
   return *this;
 }
 
+app& app::add_store(std::string_view scheme, discovery::store_maker make) {
+  setup_->known.stores.insert_or_assign(ascii_lower(scheme), std::move(make));
+  return *this;
+}
+
+app& app::add_grpc(grpc_port_maker make) {
+  setup_->known.make_grpc = make;
+  return *this;
+}
+
 app& app::log_to(log_sink sink) {
   if (setup_->running)
     throw conflict("log_to must come before the app is used in any way but add and use");
@@ -173,8 +183,8 @@ std::optional<std::string> app::unready() const {
   return running().context().readiness.unready();
 }
 
-net::address app::address_of(std::string_view unit) const {
-  return running().context().directory.address_of(unit);
+net::address app::address_of(std::string_view unit, protocol spoken) const {
+  return running().context().directory.address_of(unit, spoken);
 }
 
 caf::actor app::actor_of(std::string_view unit, std::size_t instance) const {

@@ -5,6 +5,7 @@
 #include "troupe/config/remote_config.hpp"
 #include "troupe/core/platform.hpp"
 #include "troupe/core/result.hpp"
+#include "troupe/discovery/store.hpp"
 #include "troupe/lifecycle/outcome.hpp"
 #include "troupe/lifecycle/status.hpp"
 #include "troupe/unit/unit_type.hpp"
@@ -12,6 +13,8 @@
 namespace troupe {
 
 class engine;
+class grpc_port;
+struct grpc_setting;
 
 /// A set of units and all that runs them. Set it up on one thread, then call `main` or `start`.
 /// From then on any thread or actor may use it. It starts and stops once.
@@ -46,11 +49,17 @@ public:
   }
 
   /// Has `Driver` serve the components whose URLs begin with `Driver::scheme`; or, for a
-  /// `remote_config`, lets the config name its server.
+  /// `remote_config`, a `discovery::store` or `troupe::grpc`, lets the config ask for that.
   template <class Driver, class... Args>
   app& use(Args... args) {
     if constexpr (std::is_base_of_v<remote_config, Driver>)
       return add_remote(Driver::table, [args...] { return std::make_unique<Driver>(args...); });
+    else if constexpr (std::is_base_of_v<discovery::store, Driver>)
+      return add_store(Driver::scheme, [args...](const auto& table, const auto& tls) {
+        return std::make_unique<Driver>(table, tls, args...);
+      });
+    else if constexpr (requires { &Driver::make_port; })
+      return add_grpc(&Driver::make_port);
     else
       return add_driver(Driver::scheme, driver::of<Driver>(std::move(args)...));
   }
@@ -109,8 +118,8 @@ public:
   /// What `/readyz` would say is not ready; empty if all is.
   std::optional<std::string> unready() const;
 
-  /// Where a service or the node listens for HTTP, with its real port. Throws `not_found`.
-  net::address address_of(std::string_view unit) const;
+  /// Where a service or the node listens, with its real port. Throws `not_found`.
+  net::address address_of(std::string_view unit, protocol spoken = protocol::http) const;
 
   /// A unit's actor, which is the same after a restart. Throws `not_found`.
   caf::actor actor_of(std::string_view unit, std::size_t instance = 0) const;
@@ -123,6 +132,8 @@ private:
   app& add_type(std::string name, unit_type type);
   app& add_driver(std::string_view scheme, driver added);
 
+  app& add_store(std::string_view scheme, discovery::store_maker make);
+  app& add_grpc(std::unique_ptr<grpc_port> (*make)(grpc_setting));
   app& add_remote(std::string_view table, std::function<std::unique_ptr<remote_config>()> make);
 
   /// Starts the threads on first use.

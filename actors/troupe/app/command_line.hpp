@@ -33,6 +33,7 @@ struct command_line {
   /// What follows the unit: a command's arguments, or the keys of a unit's table.
   std::vector<std::string> arguments;
   bool as_json = false;
+  bool whole_cluster = false;
   bool with_notice = false;
 
   /// Gives an exit code instead once it has printed help or an error.

@@ -69,6 +69,23 @@ std::string status_text(const node_report& report) {
   return text;
 }
 
+std::string cluster_text(const std::vector<discovery::node_record>& nodes) {
+  std::size_t width = 0;
+  for (const auto& node : nodes)
+    for (const auto& unit : node.units)
+      width = std::max(width, unit.name.size());
+  std::vector<std::string> lines;
+  for (const auto& node : nodes) {
+    lines.push_back(one_line(fmt::format("{} pid {}{}{}{}{}", node.host, node.pid, node.address.empty() ? "" : " at ",
+                                node.address, lines.empty() ? " (this node)" : "", node.leaving ? ", leaving" : "")));
+    for (const auto& unit : node.units)
+      lines.push_back(fmt::format("{} {:{}}  {:7}  {}{}", &unit == &node.units.back() ? "└─" : "├─",
+                                  one_line(unit.name), width, one_line(unit.kind), one_line(unit.state),
+                                  unit.instances > 1 ? fmt::format(", {} of {} ready", unit.ready, unit.instances) : ""));
+  }
+  return fmt::format("{}", fmt::join(lines, "\n"));
+}
+
 std::string one_line(std::string_view text) {
   std::string line;
   write_printable(line, text);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "troupe/discovery/records.hpp"
 #include "troupe/lifecycle/status.hpp"
 
 namespace troupe {
@@ -15,6 +16,8 @@ BOOST_DESCRIBE_STRUCT(node_report, (), (ready, unready, units, components))
 
 /// The supervision tree, for a terminal.
 std::string status_text(const node_report& report);
+
+std::string cluster_text(const std::vector<discovery::node_record>& nodes);
 
 /// `text` with its control characters and line breaks escaped.
 std::string one_line(std::string_view text);

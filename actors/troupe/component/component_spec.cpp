@@ -3,6 +3,7 @@
 #include "troupe/codec/decode.hpp"
 #include "troupe/config/files.hpp"
 #include "troupe/core/text.hpp"
+#include "troupe/net/server_url.hpp"
 
 #include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
@@ -133,14 +134,7 @@ codec::outline component_spec::outline() const {
   auto made = codec::outline_of(component_table{
       tls, config.url, has_password ? std::optional{config.password} : std::nullopt, password_file,
       config.pool_size, config.max_calls, config.timeout, connect_timeout, optional});
-  // A login or an option may hold a secret, in whatever form.
-  auto shown = config.url.reveal();
-  if (const auto login = shown.rfind('@'), start = shown.find(':');
-      login != std::string::npos && start < login)
-    shown = fmt::format("{}://{}{}", shown.substr(0, start), secret::mask, shown.substr(login));
-  if (const auto query = shown.find('?'); query != std::string::npos)
-    shown.replace(query + 1, std::string::npos, secret::mask);
-  made["url"].json = json::encode(shown);
+  made["url"].json = json::encode(net::masked_url(config.url.reveal()));
   return made;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "troupe/discovery/providers.hpp"
 #include "troupe/lifecycle/directory.hpp"
 #include "troupe/lifecycle/history.hpp"
 #include "troupe/lifecycle/loop_pool.hpp"
@@ -7,6 +8,7 @@
 #include "troupe/lifecycle/status_board.hpp"
 #include "troupe/observe/metric_registry.hpp"
 #include "troupe/observe/tracer.hpp"
+#include "troupe/rpc/grpc_port.hpp"
 
 namespace troupe {
 
@@ -26,8 +28,14 @@ struct app_context {
   troupe::directory directory;
   troupe::history history{host->wall()};
   metric_registry metrics;
-  /// Null unless traces are exported. It is set before any unit starts.
+
+  // These are set before any unit starts.
+  /// Null unless traces are exported.
   std::shared_ptr<troupe::tracer> tracer;
+  std::shared_ptr<discovery::cluster> cluster;
+  std::shared_ptr<discovery::providers> providers;
+  /// Null unless the program uses gRPC.
+  grpc_port_maker make_grpc = nullptr;
 };
 
 } // namespace troupe

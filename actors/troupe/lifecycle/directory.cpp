@@ -1,5 +1,6 @@
 #include "troupe/lifecycle/directory.hpp"
 
+#include "troupe/codec/traits.hpp"
 #include "troupe/core/error.hpp"
 #include "troupe/core/text.hpp"
 
@@ -36,12 +37,18 @@ caf::actor directory::actor_of(std::string_view unit, std::size_t instance) cons
   return actors[instance];
 }
 
-net::address directory::address_of(std::string_view unit) const {
+net::address directory::address_of(std::string_view unit, protocol spoken) const {
+  if (const auto found = bound(unit, spoken))
+    return *found;
   const std::lock_guard lock{mutex_};
-  const auto& listener = find(unit).listener;
-  if (const auto bound = listener ? listener->bound() : std::nullopt)
-    return *bound;
-  throw not_found(quote(unit) + " is not listening");
+  find(unit);
+  throw not_found(fmt::format("{} is not listening for {}", quote(unit), name_of(spoken)));
+}
+
+std::optional<net::address> directory::bound(std::string_view unit, protocol spoken) const {
+  const std::lock_guard lock{mutex_};
+  const auto found = units_.find(unit);
+  return found != units_.end() && found->second.sockets ? found->second.sockets->bound(spoken) : std::nullopt;
 }
 
 caf::actor directory::component(std::string_view name) const {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "troupe/net/listener.hpp"
+#include "troupe/lifecycle/listeners.hpp"
 
 #include <caf/actor.hpp>
 
@@ -13,8 +13,8 @@ class directory {
 public:
   struct unit_entry {
     std::vector<caf::actor> actors;
-    /// Null without an `http` address.
-    std::shared_ptr<net::listener> listener;
+    /// Null for a worker.
+    std::shared_ptr<listeners> sockets;
   };
 
   void add_unit(const std::string& name, unit_entry entry);
@@ -24,7 +24,10 @@ public:
 
   /// Throw `not_found`.
   caf::actor actor_of(std::string_view unit, std::size_t instance) const;
-  net::address address_of(std::string_view unit) const;
+  net::address address_of(std::string_view unit, protocol spoken) const;
+
+  /// Like `address_of`, but empty instead of throwing.
+  std::optional<net::address> bound(std::string_view unit, protocol spoken) const;
 
   /// Null if none of that name is configured.
   caf::actor component(std::string_view name) const;

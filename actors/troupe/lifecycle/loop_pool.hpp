@@ -17,6 +17,7 @@ public:
   loop& control() { return named(control_, "control"); }
   loop& components() { return named(components_, "components"); }
   loop& config() { return named(config_, "config"); }
+  loop& discovery() { return named(discovery_, "discovery"); }
   loop& traces() { return named(traces_, "traces"); }
   /// For observers and the host's callbacks.
   loop& observers() { return named(observers_, "observers"); }
@@ -41,6 +42,7 @@ private:
   loop* control_ = nullptr;
   loop* components_ = nullptr;
   loop* config_ = nullptr;
+  loop* discovery_ = nullptr;
   loop* traces_ = nullptr;
   loop* observers_ = nullptr;
   std::vector<loop*> workers_;

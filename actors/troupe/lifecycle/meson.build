@@ -1,6 +1,7 @@
 actor_sources += files(
   'directory.cpp',
   'lifecycle.cpp',
+  'listeners.cpp',
   'loop_pool.cpp',
   'readiness.cpp',
   'status_board.cpp',

@@ -33,6 +33,9 @@ struct retire {
   std::string reason;
   time_point start;
   time_point deadline;
+  /// Shared by units that call each other. Each lets go of it when it has no work of its own left,
+  /// and serves the others until all have.
+  std::shared_ptr<const void> cycle = nullptr;
 };
 
 // -- up the tree --------------------------------------------------------------------------------
@@ -47,6 +50,14 @@ struct moved {
 struct stepped {
   stop_step what;
 };
+
+/// The sender holds a provider for `service`, which is to keep serving until the sender has stopped.
+struct calls {
+  std::string service;
+};
+
+/// The sender is a singleton that waits to be elected.
+struct standing {};
 
 /// The command of `PROGRAM run` has returned or thrown.
 struct command_ended {
@@ -68,4 +79,6 @@ CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::msg::retire)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::msg::moved)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::msg::stepped)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::msg::command_ended)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::msg::calls)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::msg::standing)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::msg::mishap)

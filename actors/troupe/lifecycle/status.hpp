@@ -7,6 +7,9 @@
 
 namespace troupe {
 
+enum class protocol : std::uint8_t { http, rpc, grpc };
+BOOST_DESCRIBE_ENUM(protocol, http, rpc, grpc)
+
 /// One instance of a unit, a Block or the node, as `/v1/units` shows it.
 struct unit_status {
   std::string name;

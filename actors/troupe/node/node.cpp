@@ -41,6 +41,7 @@ public:
     http.use("/v1", [this](http::request& req) { check_access(options_, req); });
     http.get("/v1/units", [this] { return app_->board.units(); });
     http.get("/v1/components", [this] { return app_->board.components(); });
+    http.get("/v1/cluster", [this] { return app_->cluster->nodes(); });
     http.get("/v1/events", [this](http::request& req) { return events_.serve(req); });
     http.put("/v1/units/{name}", [this](http::request& req) { return install(req); });
     http.del("/v1/units/{name}", [this](http::request& req) { return uninstall(req); });

@@ -19,7 +19,7 @@ constexpr std::string_view log_styles[] = {"auto", "json", "text"};
 
 void check_tables(const codec::reader& root, const catalog& known) {
   std::vector<std::string_view> tables{"runtime", "log",        "shutdown", "node",
-                                       "trace",   "components", "services", "workers"};
+                                       "trace", "discovery", "providers", "components", "services", "workers"};
   for (const auto& [table, make] : known.remotes)
     tables.emplace_back(table);
   if (constexpr std::string_view nacos = "nacos";
@@ -92,6 +92,8 @@ private:
       return nullptr;
     }
     auto& next = found->second;
+    if (next.unit->singleton)
+      fail(fmt::format("names {}, which is a singleton and may be running elsewhere", quote(need)));
     if (unit.autostart && !next.unit->autostart)
       fail(fmt::format("names {}, which has autostart = false", quote(need)));
     if (next.progress == visit::under_way) {
@@ -135,6 +137,7 @@ plan plan::read(const document& parsed, const catalog& known) {
   const auto root = parsed.root();
   plan made;
   made.types = known.types;
+  made.make_grpc = known.make_grpc;
   made.empty_parts = parsed.empty_parts();
   check_tables(root, known);
   if (root.is_whole()) // Otherwise that is where reading has begun.
@@ -157,6 +160,10 @@ plan plan::read(const document& parsed, const catalog& known) {
     codec::decode(root["node"], made.node);
   if (root.has("trace"))
     codec::decode(root["trace"], made.trace);
+  if (root.has("discovery"))
+    made.discovery = discovery::options::read(root["discovery"], known.stores);
+  if (root.has("providers"))
+    codec::decode(root["providers"], made.providers);
   if (root.has("components"))
     root["components"].each_entry([&](std::string_view name, const codec::reader& table) {
       if (const auto* fault = fault_in_name(name))
@@ -169,12 +176,22 @@ plan plan::read(const document& parsed, const catalog& known) {
       root[key].each_entry([&](std::string_view name, const codec::reader& table) {
         auto unit = std::make_shared<unit_spec>(unit_spec::read(name, kind, table, known.types));
         unit->is_in_file = parsed.gives(document::part::base, {key, std::string{name}});
+        if (const auto lack = made.lack_of(*unit); lack && root.is_whole())
+          table[lack->first].fail(std::string{lack->second});
         made.units.push_back(std::move(unit));
       });
   needs_check{root}.run(made.units);
   parsed.throw_faults();
   made.values = std::make_shared<boost::json::value>(root.raw());
   return made;
+}
+
+std::optional<std::pair<std::string_view, std::string_view>> plan::lack_of(const unit_spec& unit) const {
+  if (unit.singleton && (!discovery.url || trim(discovery.url->reveal()).empty()))
+    return {{"singleton", "needs [discovery] with a url, to hold the election"}};
+  if (unit.grpc && make_grpc == nullptr)
+    return {{"grpc", "needs its library: link troupe-grpc and add app.use<troupe::grpc>() to main"}};
+  return std::nullopt;
 }
 
 void plan::narrow_to_command(std::string_view name, std::vector<std::string> arguments) {
@@ -192,6 +209,9 @@ void plan::narrow_to_command(std::string_view name, std::vector<std::string> arg
   alone->command = std::move(arguments);
   alone->kind = unit_kind::worker;
   alone->http.reset();
+  alone->rpc.reset();
+  alone->grpc.reset();
+  alone->singleton = false;
   alone->instances = 1;
   alone->needs.clear();
   alone->restart = restart_policy::never;
@@ -199,6 +219,7 @@ void plan::narrow_to_command(std::string_view name, std::vector<std::string> arg
   alone->autostart = true;
   units = {std::move(alone)};
   node.listen.reset();
+  discovery.lists_node = false;
 }
 
 } // namespace troupe

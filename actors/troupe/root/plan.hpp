@@ -3,9 +3,11 @@
 #include "troupe/component/component_spec.hpp"
 #include "troupe/config/document.hpp"
 #include "troupe/config/remote_config.hpp"
+#include "troupe/discovery/options.hpp"
 #include "troupe/node/access.hpp"
 #include "troupe/observe/log_queue.hpp"
 #include "troupe/otlp/exporter.hpp"
+#include "troupe/rpc/provider_options.hpp"
 #include "troupe/unit/unit_spec.hpp"
 
 namespace troupe {
@@ -16,6 +18,8 @@ struct catalog {
   driver_map drivers;
   /// By the name of their table.
   std::map<std::string, std::function<std::unique_ptr<remote_config>()>, std::less<>> remotes = {};
+  discovery::store_map stores = {};
+  grpc_port_maker make_grpc = nullptr;
 
   /// The server that a config names; null if there is none. Records any faults in `root`.
   std::unique_ptr<remote_config> read_remote(const codec::reader& root) const;
@@ -58,10 +62,13 @@ struct plan {
   shutdown_options shutdown;
   node_options node;
   otlp::options trace;
+  discovery::options discovery;
+  rpc::provider_map providers;
   std::vector<component_spec> components;
   std::vector<unit_spec_ptr> units;
   /// For units that are installed through the node.
   unit_type_map types;
+  grpc_port_maker make_grpc = nullptr;
   /// What it was read from, for a reload to compare with.
   std::shared_ptr<const boost::json::value> values;
   std::vector<std::string> empty_parts;
@@ -71,6 +78,9 @@ struct plan {
   static plan read(const config& source, const catalog& known) {
     return read(document{source}, known);
   }
+
+  /// The key of `unit` that asks for what this app lacks, and the rest of that sentence.
+  std::optional<std::pair<std::string_view, std::string_view>> lack_of(const unit_spec& unit) const;
 
   /// Leaves only the unit `name`, with no port, to run its command. Throws `config_error` if there
   /// is no such unit or it has none.

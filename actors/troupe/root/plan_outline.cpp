@@ -19,7 +19,9 @@ outline outline_of_tables(const plan& layout) {
                       {"log", codec::outline_of(layout.log)},
                       {"shutdown", codec::outline_of(layout.shutdown)},
                       {"node", codec::outline_of(layout.node)},
-                      {"trace", codec::outline_of(layout.trace)}}};
+                      {"trace", codec::outline_of(layout.trace)},
+ {"discovery", layout.discovery.outline()},
+ {"providers", codec::outline_of(layout.providers)}}};
 }
 
 outline outline_of_unit(const unit_options& options, const std::string& type, outline settings) {
@@ -35,7 +37,8 @@ bj::object units_schema(const catalog& known, unit_kind kind) {
   auto common = schema_of(outline_of_unit({}, "", {}));
   auto& keys = common["properties"].as_object();
   if (kind == unit_kind::worker)
-    keys.erase("http");
+    for (const auto* address : {"http", "rpc", "grpc"})
+      keys.erase(address);
   bj::array types;
   bj::array by_type;
   bj::object by_name;

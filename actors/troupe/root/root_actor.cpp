@@ -34,6 +34,14 @@ private:
           if (tree_)
             tree_->on_mishap(sender(), news);
         },
+        [this](const msg::calls& news) {
+          if (const auto where = tree_ ? tree_->units.find(sender()) : std::nullopt)
+            tree_->units.on_calls(*where, news.service);
+        },
+        [this](const msg::standing&) {
+          if (const auto where = tree_ ? tree_->units.find(sender()) : std::nullopt)
+            where->unit->on_standing(*where->slot);
+        },
         [this](msg::start& order) { start(std::move(order)); },
         [this](msg::install& order) {
           if (accepts(order.done))

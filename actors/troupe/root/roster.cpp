@@ -19,6 +19,12 @@ unit_spec_ptr with_socket_of(const unit_spec& configured, unit_spec_ptr spec) {
   return changed;
 }
 
+void forget_user(stop_order::user_map& users, const std::vector<std::string>& used, const std::string& user) {
+  for (const auto& name : used)
+    if (const auto found = users.find(name); found != users.end() && found->second.erase(user) > 0 && found->second.empty())
+      users.erase(found);
+}
+
 } // namespace
 
 roster::roster(pinned_actor& root, std::shared_ptr<app_context> app,
@@ -57,6 +63,13 @@ void roster::on_node_health() {
   }
 }
 
+void roster::on_discovery(const result<>& outcome) {
+  discovery_ = outcome;
+  if (!next_order_)
+    for (auto& [name, each] : units_)
+      each.unit->admit();
+}
+
 std::unique_ptr<supervisor> roster::supervise(unit_spec_ptr spec, bool configured) {
   const bool is_node = spec->kind == unit_kind::node;
   const placement common{app_,    root_.handle(),          std::move(spec), 0,
@@ -79,6 +92,8 @@ roster::entry& roster::add(unit_spec_ptr spec, bool configured) {
 }
 
 std::optional<msg::begin> roster::admission(const supervisor& asking) {
+  if (&asking != node_.get() && awaits_discovery())
+    return discovery_ ? std::optional{msg::begin{discovery_->error()}} : std::nullopt;
   std::optional<msg::begin> verdict = msg::begin{};
   for (const auto& name : asking.spec().needs) {
     const auto& need = *units_.at(name).unit;
@@ -122,7 +137,7 @@ void roster::apply_start_rules(supervisor& changed) {
     first_failure_ = cannot_start(changed, *failure);
   settle_start(spec.name);
 
-  has_started_ |= !failure;
+  has_started_ |= !failure && changed.has_started();
   if (failure && (spec.restart != restart_policy::always || changed.is_lost()))
     failed_starts_.insert(spec.name);
   else
@@ -196,7 +211,13 @@ result<> roster::check_install(const unit_spec& spec) const {
     if (need == units_.end() || name == spec.name || need->second.unit->is_retiring())
       return invalid(fmt::format("{} needs {}, but no unit of that name is installed", spec.name,
                                  quote(name)));
+    if (need->second.unit->spec().singleton)
+      return invalid(fmt::format("{} needs {}, which is a singleton and may be running elsewhere", spec.name, quote(name)));
   }
+  if (const auto lack = plan_->lack_of(spec))
+    return invalid(fmt::format("{} {}", lack->first, lack->second));
+  if (spec.singleton && dependents_.contains(spec.name))
+    return invalid(fmt::format("{} cannot be a singleton, since {} need(s) it", spec.name, brief(dependents_.at(spec.name))));
   // One that has failed may have left units that need it.
   if (dependents_.contains(spec.name) && depends_on(spec, spec.name))
     return invalid(fmt::format("the needs of {0} close a cycle: {1} still need(s) {0}", spec.name,
@@ -280,10 +301,22 @@ void roster::close(const std::string& reason) {
 
 void roster::retire_in_order(unique_function<msg::retire()> order) {
   next_order_ = std::move(order);
-  const auto first = next_order_();
+  std::vector<std::string> names;
   for (auto& [name, each] : units_)
-    if (!dependents_.contains(name) || each.unit->is_retiring())
-      each.unit->retire(first);
+    if (!each.unit->is_gone())
+      names.push_back(name);
+  retire_now(next_order_(), true);
+  retire_groups(stop_order_.emplace(std::move(names), std::initializer_list<const stop_order::user_map*>{&dependents_, &callers_}).first());
+}
+
+void roster::retire_groups(const std::vector<const stop_order::group*>& free) {
+  auto order = next_order_();
+  for (const auto* each : free) {
+    order.cycle = each->is_cycle ? std::make_shared<char>() : nullptr;
+    for (const auto& name : each->members)
+      if (const auto found = units_.find(name); found != units_.end())
+        found->second.unit->retire(order);
+  }
 }
 
 void roster::retire_now(const msg::retire& order, bool again) {
@@ -303,15 +336,11 @@ void roster::on_gone(place where) {
 void roster::on_unit_gone(supervisor& unit) {
   --live_units_;
   const auto name = unit.spec().name;
-  for (const auto& need : unit.spec().needs) {
-    const auto found = dependents_.find(need);
-    if (found == dependents_.end() || found->second.erase(name) == 0 || !found->second.empty())
-      continue;
-    dependents_.erase(found);
-    if (next_order_)
-      units_.at(need).unit->retire(next_order_());
-  }
   auto& ended = units_.at(name);
+  forget_user(dependents_, unit.spec().needs, name);
+  forget_user(callers_, std::exchange(ended.callees, {}), name);
+  if (stop_order_)
+    retire_groups(stop_order_->after(name));
   const auto installed = std::exchange(ended.installed, {});
   const auto cause = cannot_start(
       unit, unit.start_failure().value_or(closed_.value_or(unavailable("it was uninstalled"))));
@@ -335,6 +364,11 @@ std::optional<roster::place> roster::find(caf::actor_id actor) const {
 void roster::on_moved(place where, const msg::moved& news) {
   has_served_ |= news.what.to == state::ready && news.what.kind == unit_kind::service;
   where.unit->on_moved(*where.slot, news);
+}
+
+void roster::on_calls(place where, const std::string& service) {
+  if (const auto& caller = where.unit->spec().name; callers_[service].insert(caller).second)
+    units_.at(caller).callees.push_back(service);
 }
 
 void roster::on_mishap(place where, const std::string& text) {

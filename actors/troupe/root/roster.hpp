@@ -2,6 +2,7 @@
 
 #include "troupe/node/node.hpp"
 #include "troupe/root/plan.hpp"
+#include "troupe/root/stop_order.hpp"
 #include "troupe/root/supervisor.hpp"
 
 #include <set>
@@ -27,6 +28,10 @@ public:
   /// is ready or has failed, with the first failure.
   void start(completion done);
 
+  /// Units wait for the first call, and fail to start while the last has brought a failure.
+  void on_discovery(const result<>& outcome);
+  bool awaits_discovery() const noexcept { return !discovery_ || !*discovery_; }
+
   void install(const std::string& name, unit_spec_ptr spec, completion done) override;
   void uninstall(const std::string& name, completion done) override;
   /// Called when an install or an uninstall has begun.
@@ -41,7 +46,7 @@ public:
   /// Takes no more units, and fails the starts that are awaited.
   void close(const std::string& reason);
 
-  /// Retires each unit once those that need it have gone; `order` says with what time.
+  /// Retires each unit once those that need or call it have gone; `order` says with what time.
   void retire_in_order(unique_function<msg::retire()> order);
 
   /// Retires at once every unit but the node; with `again`, only those that are retiring already.
@@ -52,6 +57,7 @@ public:
   void on_moved(place where, const msg::moved& news);
   void on_mishap(place where, const std::string& text);
   void on_gone(place where);
+  void on_calls(place where, const std::string& service);
 
   /// Every instance that has not gone, in order of name.
   std::vector<place> live() const;
@@ -70,6 +76,7 @@ private:
     std::vector<completion> uninstalled;
     /// The first thing that went wrong in an uninstall.
     std::optional<error> mishap;
+    std::vector<std::string> callees;
     bool is_leaving = false;
   };
 
@@ -87,6 +94,7 @@ private:
   void apply_start_rules(supervisor& changed);
   void settle_start(const std::string& name);
   void finish_start(const result<>& outcome);
+  void retire_groups(const std::vector<const stop_order::group*>& free);
   void on_unit_gone(supervisor& unit);
   void remove(const std::string& name);
 
@@ -102,7 +110,10 @@ private:
   std::map<std::string, entry, std::less<>> units_;
   std::unordered_map<caf::actor_id, place> places_;
   /// For each unit, those that need it and have not gone.
-  std::map<std::string, std::set<std::string>, std::less<>> dependents_;
+  stop_order::user_map dependents_;
+  /// For each service, the units that hold a provider for it.
+  stop_order::user_map callers_;
+  std::optional<result<>> discovery_;
   std::size_t live_units_ = 0;
 
   /// These count only the configured units that are not optional.
@@ -114,6 +125,7 @@ private:
   completion started_;
 
   unique_function<msg::retire()> next_order_;
+  std::optional<stop_order> stop_order_;
   std::optional<error> closed_;
   bool launched_ = false;
   bool has_served_ = false;

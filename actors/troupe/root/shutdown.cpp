@@ -29,6 +29,7 @@ task<outcome> shutdown::run() {
   co_await stop_units();
   co_await stop_components();
   co_await stop_node();
+  co_await tree_.membership.disconnect(std::clamp(deadline_, now() + last_wait / 10, now() + last_wait));
   co_await stop_monitor();
   co_await flush_traces();
   co_await await_plain_actors();
@@ -54,6 +55,7 @@ void shutdown::hurry() {
 
 task<> shutdown::give_notice() {
   tree_.app->readiness.leave();
+  tree_.app->cluster->begin_leaving();
   const auto left = std::chrono::ceil<std::chrono::milliseconds>(notice_ends_ - now());
   tree_.app->log.info({{"event", "shutdown"}, {"reason", reason_}}, "shutting down{}: {}",
                       left > 0s ? " after a notice of " + format_duration(left) : "", reason_);

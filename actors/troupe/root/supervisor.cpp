@@ -21,9 +21,9 @@ supervisor::supervisor(pinned_actor& root, listener& events, placement place, bo
                        const unique_function<loop&()>& next_loop)
     : root_(root), events_(events), place_(std::move(place)), configured_(configured),
       last_call_(root.home(), [this] { give_up_all(); }) {
-  if (const auto& http = spec().http)
-    place_.listener = std::make_shared<net::listener>(http->listen, http->inherited);
-  directory::unit_entry entry{{}, place_.listener};
+  if (spec().kind != unit_kind::worker)
+    place_.sockets = std::make_shared<listeners>();
+  directory::unit_entry entry{{}, place_.sockets};
   std::vector<vitals_ptr> all_vitals;
   for (; place_.index < spec().instances; ++place_.index) {
     place_.vitals = all_vitals.emplace_back(std::make_shared<vitals>());
@@ -105,6 +105,18 @@ void supervisor::on_moved(slot& moved, const msg::moved& news) {
     on_error(moved, *news.cause);
   else if (moved.now == state::stopped && moved.failure && !moved.retired && !doomed_)
     on_stopped(moved);
+  else if (moved.now == state::stopped && spec().singleton && !moved.retired && !doomed_)
+    moved.alarm.set(root_.home().now()); // It has stepped down, and stands again.
+}
+
+void supervisor::on_standing(slot& waiting) {
+  if (waiting.retired)
+    return;
+  waiting.alarm.cancel();
+  waiting.failure.reset();
+  start_failure_.reset();
+  publish(waiting, std::nullopt);
+  settle(waiting);
 }
 
 void supervisor::on_alarm(slot& due) {
@@ -203,8 +215,8 @@ void supervisor::on_gone(slot& ended) {
     return;
   place_.app->directory.remove_unit(spec().name);
   // The socket is still open if an instance had to be left on a loop that is stuck.
-  if (place_.listener)
-    place_.listener->refuse_all();
+  if (place_.sockets)
+    place_.sockets->refuse_all();
 }
 
 void supervisor::withdraw() {

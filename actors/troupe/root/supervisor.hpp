@@ -68,12 +68,16 @@ public:
   void on_moved(slot& moved, const msg::moved& news);
   void on_gone(slot& ended);
 
+  /// A singleton that waits for its election counts as started.
+  void on_standing(slot& waiting);
+
   const unit_spec_ptr& shared_spec() const noexcept { return place_.spec; }
   const unit_spec& spec() const noexcept { return *place_.spec; }
   std::deque<slot>& slots() noexcept { return slots_; }
   const std::deque<slot>& slots() const noexcept { return slots_; }
   bool is_configured() const noexcept { return configured_; }
   bool is_retiring() const noexcept { return retiring_; }
+  bool has_started() const noexcept { return started_ == slots_.size(); }
   bool is_gone() const noexcept { return gone_ == slots_.size(); }
 
   /// Whether every instance has been ready, and one is now.

@@ -18,17 +18,17 @@ std::vector<std::string> names_on(const roster& units, const loop& home, bool op
 }
 
 /// What an instance is being awaited for; empty if it is not.
-std::string awaited_step(const supervisor& unit, const supervisor::slot& slot, bool leaving) {
+std::string awaited_step(const supervisor& unit, const supervisor::slot& slot, const roster& all) {
   if (!slot.step.empty())
     return slot.step;
   if (slot.retired || slot.now == state::stopping)
     return "stopping";
   if (slot.now == state::pending)
-    return "running startup";
-  if (leaving)
+    return unit.spec().singleton ? "" : "running startup";
+  if (all.is_retiring())
     return "serving the units that need it";
   return slot.awaits_needs && (!slot.settled || slot.has_been_ready)
-             ? "waiting for " + brief(unit.spec().needs)
+             ? "waiting for " + (all.awaits_discovery() ? "discovery" : brief(unit.spec().needs))
              : "";
 }
 
@@ -37,7 +37,8 @@ std::string awaited_step(const supervisor& unit, const supervisor::slot& slot, b
 tree::tree(pinned_actor& root, std::shared_ptr<app_context> app, caf::actor monitor,
            std::shared_ptr<const plan> layout, roster::stop_handler on_stop)
     : root(root), app(std::move(app)), layout(std::move(layout)),
-      units(root, this->app, this->layout, std::move(on_stop), changed),
+      membership(root.home(), this->app, *this->layout),
+ units(root, this->app, this->layout, std::move(on_stop), changed),
       watchdog(this->app, [this](const loop& stuck) { return names_on(units, stuck, false); }),
       monitor(std::move(monitor)), progress_(root.home(), [this] { report_progress(); }) {
   root.monitor(this->monitor);
@@ -56,12 +57,15 @@ void tree::start(completion done) {
     app->directory.add_component(spec.config.name, actor);
     app->board.list_component(spec.config.name);
   }
+  app->make_grpc = layout->make_grpc;
+  membership.join(layout->discovery, [this](const troupe::result<>& outcome) { units.on_discovery(outcome); });
   units.start(std::move(done));
   app->readiness.clear({readiness::source::app, {}});
 }
 
 void tree::on_moved(caf::actor_id sender, msg::moved news) {
   app->board.apply(news.what);
+  membership.note_transition();
   if (const auto where = units.find(sender)) {
     watch_progress();
     units.on_moved(*where, news);
@@ -132,7 +136,7 @@ void tree::watch_progress() {
 void tree::report_progress() {
   std::vector<std::string> awaited;
   for (const auto& [unit, slot] : units.live())
-    if (const auto step = awaited_step(*unit, *slot, units.is_retiring()); !step.empty())
+    if (const auto step = awaited_step(*unit, *slot, units); !step.empty())
       awaited.push_back(fmt::format("{}{} ({})", unit->spec().name,
                                     unit->slots().size() > 1 ? fmt::format("#{}", slot->index) : "",
                                     step));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "troupe/root/membership.hpp"
 #include "troupe/root/roster.hpp"
 #include "troupe/root/watchdog.hpp"
 
@@ -35,6 +36,7 @@ public:
   std::shared_ptr<const plan> layout;
   /// Notified whenever an actor of the tree has ended.
   condition changed;
+  troupe::membership membership;
   roster units;
   troupe::watchdog watchdog;
   /// These leave once they have ended.

@@ -46,7 +46,7 @@ private:
     auto last = due_;
     for (; due_ <= now && passed < most_counted; ++passed)
       last = std::exchange(due_, schedule_.next_after(due_));
-    const bool runs = passed > 0 && due_ > now;
+    const bool runs = passed > 0 && due_ > now && owner_.jobs().may_begin();
     due_ = due_ > now ? due_ : schedule_.next_after(std::chrono::floor<std::chrono::seconds>(now));
     alarm_.set(home().now() + std::min<duration>(due_ - now, longest_nap));
     miss(first, passed - (runs ? 1 : 0), "the process was held up, or the clock was set");

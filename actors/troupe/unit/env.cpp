@@ -91,6 +91,37 @@ void env::refuse_type(const detail::component_hold& held, const std::type_info& 
                              boost::core::demangle(wanted.name())));
 }
 
+task<provider> env::provider(std::string service) {
+  return owner().provider(std::move(service));
+}
+
+net::address env::listen(const rpc::endpoint& options) {
+  if (!owner().seat().server)
+    throw std::logic_error{"env.listen is for a service, and this is a worker"};
+  return owner_.seat().server->listen(options);
+}
+
+net::address env::listen(std::string_view address) {
+  const auto parsed = net::address::parse(address);
+  if (!parsed)
+    throw std::invalid_argument{quote(address) + " is not a host and a port"};
+  return listen(rpc::endpoint{*parsed});
+}
+
+std::vector<discovery::node_record> env::nodes() const {
+  return owner().seat().app->cluster->nodes();
+}
+
+std::vector<rpc::location> env::endpoints(const std::string& service) const {
+  return owner().seat().app->cluster->endpoints(service);
+}
+
+std::int64_t env::fencing_token() const {
+  if (owner().office() == nullptr)
+    throw std::logic_error{"only a unit with singleton = true has a fencing token"};
+  return owner_.office()->token();
+}
+
 void env::add_job(task_function work) {
   owner().jobs().add(std::move(work));
 }

@@ -3,9 +3,11 @@
 #include "troupe/component/handle.hpp"
 #include "troupe/core/offload.hpp"
 #include "troupe/cron/schedule.hpp"
+#include "troupe/discovery/records.hpp"
 #include "troupe/observe/logger.hpp"
 #include "troupe/observe/metrics.hpp"
 #include "troupe/observe/span.hpp"
+#include "troupe/rpc/provider.hpp"
 #include "troupe/unit/cron_scope.hpp"
 
 #include <typeinfo>
@@ -69,6 +71,24 @@ public:
   task<handle<T>> find(std::string name) {
     return hold<T>(std::move(name), false);
   }
+
+  // -- other services ---------------------------------------------------------------------------
+
+  /// The way to call `service`, wherever it runs, even if it does not yet. If that is in this process,
+  /// it keeps serving until this unit has stopped.
+  task<troupe::provider> provider(std::string service);
+
+  /// Serves this service's RPC methods on a further address, until the unit stops for good. Returns
+  /// the address with its real port. Throws if it cannot be listened on.
+  net::address listen(const rpc::endpoint& options);
+  net::address listen(std::string_view address);
+
+  /// Every process that discovery knows, with its services and workers; this one first.
+  std::vector<discovery::node_record> nodes() const;
+  std::vector<rpc::location> endpoints(const std::string& service) const;
+
+  /// A singleton's number, which is higher for each later leader. Throws for any other unit.
+  std::int64_t fencing_token() const;
 
   // -- background work --------------------------------------------------------------------------
 

@@ -1,5 +1,7 @@
 #include "troupe/unit/instance.hpp"
 
+#include "troupe/core/text.hpp"
+
 namespace troupe {
 namespace {
 
@@ -47,39 +49,14 @@ void instance::prepare() {
     object_ = spec.type->make();
     mailbox_ = std::make_unique<mailbox>(seat_->actor, asks_, spec.max_asks);
     object_->messages(*mailbox_);
-    if (spec.kind != unit_kind::worker) {
-      router_ = std::make_unique<http::router>(scope_);
-      spec.type->as_service(*object_)->routes(*router_);
-      listen();
+    if (seat_->server) {
+      offer_ = std::make_unique<offer>(scope_);
+      seat_->server->enroll(*spec.type->as_service(*object_), *offer_);
     }
   } catch (...) {
     constructing_ = nullptr;
     fail(to_error(std::current_exception()));
   }
-}
-
-void instance::listen() {
-  auto& place = *seat_;
-  const auto& log = place.actor.log();
-  if (place.server || router_->empty())
-    return;
-  if (!place.spec->http) {
-    if (place.spec->kind == unit_kind::service && place.index == 0)
-      log.warn("has routes, but no http address in its config to serve them on");
-    return;
-  }
-  place.server = std::make_unique<http::server>(
-      scope_->home(), *place.spec->http, place.listener,
-      std::shared_ptr<const http::probes>{place.app, &place.app->readiness},
-      http::telemetry{log,
-                      place.app->metrics,
-                      {place.spec->name, place.index},
-                      place.spans.get(),
-                      place.vitals->connections},
-      place.changed);
-  if (const auto bound = place.listener->bound(); bound && place.index == 0)
-    log.info({{"event", "listening"}, {"address", bound->text()}}, "listening on {}://{}",
-             place.spec->http->tls ? "https" : "http", bound->text());
 }
 
 void instance::begin(const msg::begin& order) {
@@ -90,7 +67,25 @@ void instance::begin(const msg::begin& order) {
     return;
   }
   seat_->life.move_to(state::pending);
-  start_deadline_ = order.deadline;
+  if (!seat_->spec->singleton) {
+    run_startup(order.deadline);
+    return;
+  }
+  office_ = std::make_unique<candidacy>(
+      *seat_->app->cluster, seat_->spec->name,
+      [this] {
+        if (stopping_)
+          return;
+        seat_->actor.log().info({{"event", "elected"}, {"token", office_->token()}}, "is elected");
+        run_startup(after(scope_->home().now(), seat_->spec->start_timeout));
+      },
+      [this](time_point deadline) { step_down(deadline); });
+  jobs_.office = office_.get();
+  seat_->actor.send(seat_->root, msg::standing{});
+}
+
+void instance::run_startup(time_point deadline) {
+  start_deadline_ = deadline;
   start_timer_.set(start_deadline_);
   hooks_.spawn(
       "startup", [this] { return object_->startup(env_); },
@@ -132,7 +127,7 @@ void instance::become_ready() {
   reconfigure();
   // What has been waiting is handled in these calls, and may fail the unit.
   if (seat_->server && !stopping_)
-    seat_->server->serve(*router_, requests_);
+    seat_->server->serve(*offer_, requests_);
   if (!stopping_)
     seat_->inbox.serve(mailbox_->behavior(), *scope_);
 }
@@ -199,12 +194,42 @@ void instance::fail(const error& cause) {
   if (seat_->life.current() == state::init)
     seat_->life.move_to(state::pending);
   seat_->life.move_to_error(cause);
+  stop_unasked(after(scope_->home().now(), seat_->stop_timeout), cause.message());
+}
+
+void instance::step_down(time_point deadline) {
+  // Even after its time, as when the process was frozen, its closers get a moment.
+  constexpr duration least_time = std::chrono::milliseconds{200};
+  deadline = std::max(deadline, scope_->home().now() + least_time);
+  const std::string reason = "it cannot be sure that it still leads";
+  seat_->actor.log().warn({{"event", "deposed"}}, "steps down: {}", reason);
+  if (!stopping_) {
+    stop_unasked(deadline, reason);
+    return;
+  }
+  seat_->budget.open(scope_->home().now(), deadline);
+  retire(reason);
+}
+
+/// Another instance may follow, so what comes meanwhile waits for that.
+void instance::stop_unasked(time_point deadline, std::string reason) {
   if (seat_->server)
     seat_->server->hold();
   seat_->inbox.hold();
-  const auto now = scope_->home().now();
-  seat_->budget.open(now, after(now, seat_->stop_timeout));
-  begin_stop(cause.message());
+  seat_->budget.open(scope_->home().now(), deadline);
+  begin_stop(std::move(reason));
+}
+
+task<provider> instance::provider(std::string service) {
+  if (const auto* fault = fault_in_name(service))
+    throw std::invalid_argument{fmt::format("the service {} {}", quote(service), fault)};
+  auto held = std::ranges::find(providers_, service, &rpc::provider_hold::service);
+  if (held != providers_.end())
+    co_return troupe::provider{*held};
+  seat_->actor.send(seat_->root, msg::calls{service});
+  auto shared = co_await seat_->app->providers->acquire(service);
+  co_return troupe::provider{providers_.emplace_back(
+      std::make_shared<rpc::provider_hold>(std::move(service), std::move(shared)))};
 }
 
 void instance::retire(std::string reason) {

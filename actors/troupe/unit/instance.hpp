@@ -2,6 +2,7 @@
 
 #include "troupe/http_client/client.hpp"
 #include "troupe/unit/block_set.hpp"
+#include "troupe/unit/candidacy.hpp"
 #include "troupe/unit/component_holds.hpp"
 #include "troupe/unit/job_runner.hpp"
 #include "troupe/unit/mailbox.hpp"
@@ -52,10 +53,16 @@ public:
   component_holds& holds() noexcept { return holds_; }
   unit_metrics& metrics() noexcept { return metrics_; }
   http::client& http_client();
+  task<troupe::provider> provider(std::string service);
+
+  /// Null unless it is a singleton.
+  const candidacy* office() const noexcept { return office_.get(); }
 
 private:
   // instance.cpp
-  void listen();
+  void run_startup(time_point deadline);
+  void step_down(time_point deadline);
+  void stop_unasked(time_point deadline, std::string reason);
   void on_started(const std::exception_ptr& failure);
   void become_ready();
   void run_command();
@@ -67,12 +74,14 @@ private:
   task<> stop();
   task<> end_blocks();
   task<> drain_requests();
+  task<> await_cycle();
   task<> drain_messages();
   task<> run_closers();
   task<> run_hook(const char* what, task_function hook, mark limit, time_point sooner = never);
   task<> await(task_group& group, mark limit, time_point sooner = never);
   task<> cut_short(task_group& group);
   void destroy_object();
+  void leave_cluster();
 
   static inline thread_local instance* constructing_ = nullptr;
 
@@ -96,7 +105,9 @@ private:
   time_point start_deadline_;
   std::unique_ptr<unit> object_;
   std::unique_ptr<mailbox> mailbox_;
-  std::unique_ptr<http::router> router_;
+  std::unique_ptr<offer> offer_;
+  std::unique_ptr<candidacy> office_;
+  std::vector<std::shared_ptr<rpc::provider_hold>> providers_;
   std::unique_ptr<ready_check> ready_check_;
   std::string stop_reason_;
   /// Whether `shutdown` is owed.

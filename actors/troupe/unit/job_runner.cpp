@@ -2,6 +2,7 @@
 
 #include "troupe/core/text.hpp"
 #include "troupe/core/timer.hpp"
+#include "troupe/unit/candidacy.hpp"
 
 namespace troupe {
 
@@ -21,7 +22,7 @@ private:
     // It keeps its beat, and skips the turns that it was too late for.
     const auto missed = (home().now() - due_) / period_;
     alarm_.set(due_ = after(due_ + missed * period_, period_));
-    if (std::exchange(busy_, true))
+    if (!owner_.may_begin() || std::exchange(busy_, true))
       return;
     owner_.running_.spawn(
         "an interval", [this] { return work_(); },
@@ -39,6 +40,10 @@ private:
   bool busy_ = false;
   timer alarm_;
 };
+
+bool job_runner::may_begin() const {
+  return office == nullptr || office->leads();
+}
 
 void job_runner::add(task_function work) {
   if (closed_)

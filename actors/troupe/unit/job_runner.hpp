@@ -6,6 +6,8 @@
 
 namespace troupe {
 
+class candidacy;
+
 /// One instance's jobs, intervals and cron jobs.
 class job_runner {
 public:
@@ -37,6 +39,12 @@ public:
   void close();
 
   task_group& running() noexcept { return running_; }
+
+  /// False for a singleton whose time is up. A timer may fire before it has heard of that.
+  bool may_begin() const;
+
+  /// Null unless it is a singleton's.
+  const candidacy* office = nullptr;
 
 private:
   class interval;

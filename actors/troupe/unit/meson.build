@@ -1,6 +1,7 @@
 actor_sources += files(
   'block_actor.cpp',
   'block_set.cpp',
+  'candidacy.cpp',
   'component_holds.cpp',
   'cron_job.cpp',
   'env.cpp',
@@ -8,6 +9,7 @@ actor_sources += files(
   'instance.cpp',
   'job_runner.cpp',
   'mailbox.cpp',
+  'ports.cpp',
   'ready_check.cpp',
   'stop_sequence.cpp',
   'unit_actor.cpp',

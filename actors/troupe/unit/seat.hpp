@@ -1,10 +1,10 @@
 #pragma once
 
-#include "troupe/http/server.hpp"
 #include "troupe/lifecycle/app_context.hpp"
 #include "troupe/lifecycle/lifecycle.hpp"
 #include "troupe/lifecycle/stop_budget.hpp"
 #include "troupe/unit/inbox.hpp"
+#include "troupe/unit/ports.hpp"
 #include "troupe/unit/unit_spec.hpp"
 
 namespace troupe {
@@ -15,8 +15,8 @@ struct placement {
   caf::actor root;
   unit_spec_ptr spec;
   std::size_t index = 0;
-  /// Null without an `http` address.
-  std::shared_ptr<net::listener> listener;
+  /// Null for a worker.
+  std::shared_ptr<listeners> sockets;
   /// For a stop that follows a failure.
   duration stop_timeout{};
   vitals_ptr vitals;
@@ -44,8 +44,10 @@ struct seat : placement {
   troupe::inbox inbox;
   /// Null unless its traces are exported.
   std::unique_ptr<const span_source> spans;
-  /// Null until an instance has registered a route.
-  std::unique_ptr<http::server> server;
+  /// Null for a worker, and after the last instance.
+  std::unique_ptr<ports> server = sockets ? std::make_unique<ports>(*this) : nullptr;
+  /// See `msg::retire`.
+  std::shared_ptr<const void> cycle;
   /// The latest, which may be newer than those of `spec`.
   std::shared_ptr<const void> settings = spec->settings;
   /// Set once no instance will follow.

@@ -8,6 +8,11 @@ void instance::begin_stop(std::string reason) {
   seat_->life.move_to(state::stopping, stop_reason_);
   start_timer_.cancel();
   jobs_.clear_timers();
+  if (seat_->server)
+    seat_->server->withdraw();
+  // The next instance may be in another process.
+  if (seat_->server && office_ && !seat_->retiring)
+    seat_->server->shut_door();
   if (ready_check_)
     ready_check_->stop();
   // On a later turn, since the object's own code may be what is calling.
@@ -37,6 +42,7 @@ task<> instance::stop() {
     seat_->spans->sink->flush();
   co_await run_closers();
   destroy_object();
+  leave_cluster();
   co_await holds_.release();
 }
 
@@ -48,8 +54,7 @@ task<> instance::end_blocks() {
   auto limit = std::max(budget.at(mark::blocks), budget.grace());
   // Requests wait for the next instance, and a stubborn Block must not use up their time.
   if (seat_->server && !seat_->retiring)
-    limit = std::min(
-        limit, after(scope_->home().now(), seat_->spec->http.value().limits.request_timeout / 2));
+    limit = std::min(limit, after(scope_->home().now(), seat_->server->patience() / 2));
   blocks_.retire(stop_reason_, limit);
   hooks_.cancel();
   if (!co_await budget.until([this] { return hooks_.empty(); }, mark::blocks))
@@ -59,11 +64,15 @@ task<> instance::end_blocks() {
 
 task<> instance::drain_requests() {
   auto& place = *seat_;
+  if (place.server && place.retiring)
+    place.server->close();
+  if (place.cycle)
+    co_await await_cycle();
   if (!place.server)
     co_return;
   auto& server = *place.server;
   if (place.retiring)
-    server.close();
+    server.shut_door();
   // Across a restart, connections stay open.
   const auto drained = [&] { return requests_.empty() && (!place.retiring || server.drained()); };
   if (!drained())
@@ -74,7 +83,19 @@ task<> instance::drain_requests() {
   server.give_up_handlers();
   if (const auto cut = place.retiring ? server.drop_connections() : 0; cut > 0)
     place.life.mishap(exit_status::abandoned,
-                      fmt::format("cut off {} HTTP connection(s) in mid-message", cut));
+                      fmt::format("cut off {} connection(s) in mid-message", cut));
+}
+
+/// Serves the units that it calls and is called by, until none of them has work of its own.
+task<> instance::await_cycle() {
+  auto& place = *seat_;
+  place.life.step("draining together with the units that it calls");
+  co_await place.budget.until(
+      [&] { return requests_.empty() && jobs_.running().empty() && (!place.server || place.server->drained()); },
+      mark::work);
+  const std::weak_ptr others = std::exchange(place.cycle, nullptr);
+  while (!others.expired() && scope_->home().now() < place.budget.at(mark::work))
+    co_await sleep(std::chrono::milliseconds{1});
 }
 
 task<> instance::drain_messages() {
@@ -145,9 +166,16 @@ void instance::destroy_object() {
     return;
   const loop::busy_with busy{scope_->home(), {scope_->owner(), "its destructor"}};
   ready_check_.reset();
-  router_.reset();
+  offer_.reset();
   mailbox_.reset();
   object_.reset();
+}
+
+void instance::leave_cluster() {
+  for (const auto& each : providers_)
+    each->shared.reset();
+  jobs_.office = nullptr;
+  office_.reset();
 }
 
 } // namespace troupe

@@ -78,6 +78,8 @@ private:
     const bool first = !std::exchange(seat_->retiring, true);
     if (first && !instance_)
       seat_->budget.reset();
+    if (first)
+      seat_->cycle = order.cycle;
     seat_->budget.open(order.start, order.deadline);
     // A ready instance keeps its port open until its Blocks have ended.
     if (first && seat_->server && seat_->life.current() != state::ready)
@@ -99,6 +101,9 @@ private:
   /// Answers what has been waiting for an instance that will not come, and ends the actor.
   void leave() {
     seat_->inbox.close();
+    seat_->cycle.reset();
+    if (seat_->server)
+      seat_->server->shut_door();
     const auto drain = [place = seat_.get()]() -> task<> {
       co_await place->budget.until([place] { return !place->server || place->server->drained(); },
                                    mark::release);

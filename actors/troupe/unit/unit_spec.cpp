@@ -38,6 +38,8 @@ std::shared_ptr<const unit_type> find_type(std::string_view name, const codec::r
 void check_ranges(const unit_options& options, const codec::reader& in) {
   if (options.instances == 0 || options.instances > unit_options::max_instances)
     in["instances"].fail(fmt::format("must be from 1 to {}", unit_options::max_instances));
+  if (options.singleton && options.instances > 1)
+    in["instances"].fail("must be 1 for a singleton");
   const std::pair<std::string_view, bool> zeros[] = {
       {"start_timeout", options.start_timeout == duration::zero()},
       {"ready_timeout", options.ready_timeout == duration::zero()},
@@ -101,8 +103,9 @@ unit_spec unit_spec::read(std::string_view name, std::optional<unit_kind> kind,
   spec.kind = kind.value_or(can_serve ? unit_kind::service : unit_kind::worker);
   if (spec.kind == unit_kind::service && !can_serve)
     in["type"].fail("is a troupe::worker, so it cannot be a service");
-  else if (spec.kind == unit_kind::worker && spec.http)
-    in["http"].fail("is only for a service, and this is a worker");
+  for (const auto* key : {"http", "rpc", "grpc"})
+    if (spec.kind == unit_kind::worker && in.has(key) && !in[key].is_null())
+      in[key].fail("is only for a service, and this is a worker");
   if (spec.type)
     read_settings(in, spec);
   return spec;

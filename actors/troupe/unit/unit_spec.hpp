@@ -3,6 +3,8 @@
 #include "troupe/config/config.hpp"
 #include "troupe/http/endpoint.hpp"
 #include "troupe/lifecycle/transition.hpp"
+#include "troupe/rpc/endpoint.hpp"
+#include "troupe/rpc/grpc_port.hpp"
 #include "troupe/unit/unit_type.hpp"
 
 namespace troupe {
@@ -15,6 +17,8 @@ struct unit_options {
   static constexpr std::size_t max_instances = 100'000;
 
   std::optional<http::endpoint> http;
+  std::optional<rpc::endpoint> rpc;
+  std::optional<grpc_endpoint> grpc;
   std::size_t instances = 1;
   std::vector<std::string> needs;
   duration start_timeout = std::chrono::seconds{30};
@@ -22,12 +26,13 @@ struct unit_options {
   restart_policy restart = restart_policy::on_failure;
   bool optional = false;
   bool autostart = true;
+  bool singleton = false;
   std::size_t max_jobs = 10'000;
   std::size_t max_asks = 10'000;
 };
 BOOST_DESCRIBE_STRUCT(unit_options, (),
-                      (http, instances, needs, start_timeout, ready_timeout, restart, optional,
-                       autostart, max_jobs, max_asks))
+                      (http, rpc, grpc, instances, needs, start_timeout, ready_timeout, restart, optional,
+                       autostart, singleton, max_jobs, max_asks))
 
 /// A unit's table, checked.
 struct unit_spec : unit_options {

@@ -14,6 +14,16 @@ call::~call() {
 
 task<> call::finished() {
   using enum condition::on_cancel;
+  if (shielded && !ended_ && !is_sent()) {
+    try {
+      co_await changed_.wait(std::min(deadline_, request_context::current().deadline));
+    } catch (const cancelled&) {
+      if (!ended_ && !is_sent())
+        throw;
+    }
+    shielded = is_sent();
+    deadline_ = shielded ? deadline_ : time_point{};
+  }
   if (!ended_)
     co_await changed_.wait(deadline_, shielded ? keep_waiting : raise);
   conclude();

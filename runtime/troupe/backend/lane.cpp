@@ -35,14 +35,14 @@ void lane::guard(connection& held, Work work) {
 }
 
 void lane::start(call& request) {
-  if (!admit(request))
+  if (!admit(request, request.purpose_ != call::purpose::ping))
     return;
   queue_.push_back(request);
   schedule();
 }
 
 void lane::start_on(const connection_ptr& reserved, call& request) {
-  if (!admit(request))
+  if (!admit(request, !request.shielded))
     return;
   if (!reserved || reserved->home_ == nullptr)
     request.end(std::make_exception_ptr(connection_lost(meter().name(), false)));
@@ -51,7 +51,7 @@ void lane::start_on(const connection_ptr& reserved, call& request) {
   schedule();
 }
 
-bool lane::admit(call& request) {
+bool lane::admit(call& request, bool is_bounded) {
   if (!request.operation.empty())
     request.reading_.emplace(meter(), request.operation);
   const auto now = request.reading_ ? request.reading_->began() : home_->now();
@@ -59,7 +59,7 @@ bool lane::admit(call& request) {
                                request.shielded ? never : request_context::current().deadline);
   if (stock_->is_closed()) {
     request.end(std::make_exception_ptr(disconnected(meter().name())));
-  } else if (calls_ >= stock_->max_calls && !request.shielded) {
+  } else if (calls_ >= stock_->max_calls && is_bounded) {
     request.end(std::make_exception_ptr(too_many_calls(meter().name())));
   } else if (request.deadline_ <= now) {
     request.end(std::make_exception_ptr(no_answer(meter().name(), false)));
@@ -192,7 +192,7 @@ void lane::place_calls() {
         return;
       }
       may_ask = offer.idle != nullptr;
-      waiting_ |= !offer.idle && !offer.may_open;
+      waiting_ |= !offer.idle;
       if (offer.idle)
         adopt(std::move(offer.idle));
       continue;

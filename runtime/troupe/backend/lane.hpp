@@ -38,7 +38,7 @@ public:
   void close(callback done);
 
 private:
-  bool admit(call& request);
+  bool admit(call& request, bool is_bounded);
   void schedule();
   void turn();
   void review_held();

@@ -6,7 +6,6 @@ runtime_sources += files(
   'lane.cpp',
   'meter.cpp',
   'pool.cpp',
-  'settings.cpp',
   'stock.cpp',
   'stream_connection.cpp',
 )

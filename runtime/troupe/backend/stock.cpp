@@ -37,7 +37,8 @@ stock::offer stock::take(const std::shared_ptr<lane>& taker, bool wants_new, boo
                    .refused = !urgent && (down_ || (failure_ && open_ == 0))};
   if (made.may_open)
     ++opening_;
-  else if (!made.refused && std::ranges::find(queue_, taker) == queue_.end())
+  // One that comes free may be sooner than the new one.
+  if (!made.refused && std::ranges::find(queue_, taker) == queue_.end())
     queue_.push_back(taker);
   waiting_ = queue_.size();
   return made;
@@ -92,7 +93,7 @@ void stock::judge(bool answers) {
       idle_, [&](const auto& each) { return !answers || now - each.since > longest_idle; }));
   if (answers && open_ == 0)
     failure_.reset();
-  if (down_.exchange(!answers) == answers)
+  if (down_.exchange(!answers) == answers || (failure_ && now >= retry_at_))
     wake_all();
 }
 

@@ -44,7 +44,7 @@ public:
   const duration timeout;
   const std::size_t max_calls;
 
-  /// With an empty offer, the lane has been queued, and will be given a connection or woken.
+  /// Unless it gets one or is refused, the lane has been queued, and will be given a connection or woken.
   /// `urgent` ignores the delay after a failure.
   offer take(const std::shared_ptr<lane>& taker, bool wants_new, bool urgent);
   void put(connection_ptr idle);

@@ -7,12 +7,6 @@ namespace {
 
 using status = net::stream::status;
 
-/// One large value does not keep its memory for as long as the connection lives.
-void shrink(net::buffer& bytes) {
-  if (bytes.empty() && bytes.capacity() > std::size_t{4} << 20)
-    bytes = {};
-}
-
 } // namespace
 
 task<> stream_connection::open(time_point deadline) {
@@ -34,14 +28,14 @@ task<> stream_connection::exchange(time_point deadline) {
 
 void stream_connection::transmit() {
   write();
-  shrink(output);
+  output.shrink();
   want(interest());
 }
 
 void stream_connection::on_ready(io_events ready) {
   if ((ready.read || stream_->read_needs_write()) && read())
     parse();
-  shrink(input);
+  input.shrink();
   if (ready.write || stream_->read_needs_write())
     transmit();
 }

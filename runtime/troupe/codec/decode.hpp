@@ -49,6 +49,16 @@ void decode_struct(const reader& in, T& out) {
     decode_members(in, out);
 }
 
+/// Records a fault for each number, size or duration among the members that is zero, but `spared`.
+template <described_struct T>
+void refuse_zeros(const reader& table, const T& limits, std::string_view spared = {}) {
+  for_each_member(limits, [&]<class Member>(std::string_view name, const Member& limit) {
+    if constexpr (std::is_same_v<Member, std::size_t> || std::is_same_v<Member, byte_size> || std::is_same_v<Member, duration>)
+      if (limit == Member{} && name != spared)
+        table[name].fail("must be more than zero");
+  });
+}
+
 template <described_enum T>
 void decode_enum(const reader& in, T& out) {
   using enumerators = boost::describe::describe_enumerators<T>;
@@ -92,6 +102,12 @@ void decode(const reader& in, T& out) {
     constexpr bool whole = std::is_integral_v<typename T::rep>;
     if (const auto span = in.span(whole ? std::chrono::ceil<duration>(T{1}) : duration{1}))
       out = std::chrono::duration_cast<T>(*span);
+  } else if constexpr (std::is_same_v<T, blob>) {
+    if (const auto bytes = in.bytes())
+      out = blob_of(*bytes);
+  } else if constexpr (calendar_time<T>) {
+    if (const auto time = in.time(std::is_same_v<T, wall_time>))
+      out = std::chrono::floor<typename T::duration>(*time);
   } else if constexpr (is_a<T, required>) {
     decode(in, *out);
   } else if constexpr (is_a<T, std::optional>) {

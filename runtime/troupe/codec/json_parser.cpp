@@ -66,18 +66,6 @@ error syntax_error(std::string_view text, std::size_t position, bj::error_code f
                              cause));
 }
 
-void throw_faults(std::string_view subject, const codec::reading& state) {
-  constexpr std::size_t most_shown = 10;
-  if (state.faults.empty())
-    return;
-  std::vector<std::string> parts;
-  for (const auto& [path, message] : state.faults)
-    if (parts.size() < most_shown)
-      parts.push_back(
-          fmt::format("{} {}", path.empty() ? subject : codec::to_string(path), message));
-  throw invalid(fmt::format("{}", fmt::join(parts, "; ")));
-}
-
 } // namespace
 
 void parse(std::string_view text, const unique_function<void(const bj::value&)>& visit) {
@@ -101,10 +89,11 @@ void parse(std::string_view text, const unique_function<void(const bj::value&)>&
   visit(values.release());
 }
 
-void read(std::string_view text, const decoder& decode) {
+void read(std::string_view text, const decoder& decode, bool from_go) {
   codec::reading state;
+  state.from_go = from_go;
   parse(text, [&](const bj::value& value) { decode({value, state}); });
-  throw_faults("the JSON value", state);
+  state.throw_faults("the JSON value");
 }
 
 void read_word(std::string_view subject, std::string_view word, const decoder& decode) {
@@ -112,7 +101,7 @@ void read_word(std::string_view subject, std::string_view word, const decoder& d
   state.handwritten = true;
   const bj::value value = bj::string_view{word};
   decode({value, state});
-  throw_faults(subject, state);
+  state.throw_faults(subject);
 }
 
 std::string as_utf8(std::string_view text) {

@@ -14,7 +14,7 @@ void parse(std::string_view text, const unique_function<void(const boost::json::
 using decoder = unique_function<void(const codec::reader&)>;
 
 /// Parses `text` and has `decode` read it. Throws `invalid`, naming the fields at fault.
-void read(std::string_view text, const decoder& decode);
+void read(std::string_view text, const decoder& decode, bool from_go = false);
 
 /// Has `decode` read a plain word, such as "42" or "5s". Throws `invalid`, naming `subject`.
 void read_word(std::string_view subject, std::string_view word, const decoder& decode);

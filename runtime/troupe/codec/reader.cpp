@@ -1,6 +1,9 @@
 #include "troupe/codec/reader.hpp"
 
+#include "troupe/codec/base64.hpp"
+#include "troupe/core/error.hpp"
 #include "troupe/core/text.hpp"
+#include "troupe/core/timestamp.hpp"
 
 #include <boost/json/value.hpp>
 #include <fmt/format.h>
@@ -53,6 +56,18 @@ std::string to_string(const key_path& path) {
     }
   }
   return text;
+}
+
+void reading::throw_faults(std::string_view subject) const {
+  constexpr std::size_t most_shown = 10;
+  if (faults.empty())
+    return;
+  std::vector<std::string> parts;
+  for (const auto& [path, message] : faults)
+    if (parts.size() < most_shown)
+      parts.push_back(
+          fmt::format("{} {}", path.empty() ? subject : to_string(path), message));
+  throw invalid(fmt::format("{}", fmt::join(parts, "; ")));
 }
 
 void reader::fail(std::string message) const {
@@ -165,6 +180,24 @@ std::optional<byte_size> reader::size() const {
   return std::nullopt;
 }
 
+std::optional<std::string> reader::bytes() const {
+  const auto given = is_empty_for_go() ? "" : text();
+  if (!given)
+    return std::nullopt;
+  auto decoded = state_->has_raw_bytes ? std::string{*given} : from_base64(*given);
+  if (!decoded)
+    fail("must be base64");
+  return decoded;
+}
+
+std::optional<timestamp> reader::time(bool as_wall_time) const {
+  const auto parsed = value_->is_string() ? parse_timestamp(view(value_->get_string())) : std::nullopt;
+  if (parsed && (!as_wall_time || fits_wall_time(*parsed)))
+    return parsed;
+  fail(fmt::format(R"(must be a time{} such as "2027-01-31T12:00:00Z")", as_wall_time ? " from 1678 to 2262," : ""));
+  return std::nullopt;
+}
+
 std::optional<duration> reader::span(duration resolution) const {
   if (const auto bare = number<double>(); bare && *bare >= 0) {
     fail(fmt::format(R"(needs a unit: write "{0}s" for seconds or "{0}ms" for milliseconds)",
@@ -198,12 +231,22 @@ std::optional<std::size_t> reader::choice(std::span<const std::string_view> name
 
 reader reader::operator[](std::string_view key) const noexcept {
   static const json::value absent;
-  const auto* found = is_table() ? value_->get_object().if_contains(key) : nullptr;
+  const auto* found = find(key);
   return {found != nullptr ? *found : absent, *this, key};
 }
 
 bool reader::has(std::string_view key) const noexcept {
-  return is_table() && value_->get_object().contains(key);
+  return find(key) != nullptr;
+}
+
+const json::value* reader::find(std::string_view key) const noexcept {
+  const auto* found = is_table() ? value_->get_object().if_contains(key) : nullptr;
+  if (found != nullptr || !is_table() || !state_->from_go)
+    return found;
+  for (const auto& entry : value_->get_object())
+    if (iequals({entry.key().data(), entry.key().size()}, key))
+      return &entry.value();
+  return nullptr;
 }
 
 bool reader::expect_table() const {
@@ -224,6 +267,8 @@ bool reader::table(std::span<const std::string_view> known) const {
 }
 
 void reader::each_item(const unique_function<void(const reader&)>& visit) const {
+  if (is_empty_for_go())
+    return;
   if (!value_->is_array()) {
     expected("a list");
     return;
@@ -235,7 +280,7 @@ void reader::each_item(const unique_function<void(const reader&)>& visit) const 
 }
 
 void reader::each_entry(const unique_function<void(std::string_view, const reader&)>& visit) const {
-  if (!expect_table())
+  if (is_empty_for_go() || !expect_table())
     return;
   for (const auto& entry : value_->get_object()) {
     const std::string_view key{entry.key().data(), entry.key().size()};

@@ -41,11 +41,19 @@ struct reading {
   /// Typed by people: text may stand for a number or a boolean, the case of a choice does not
   /// matter, and an unknown key is a fault. Otherwise types are exact and unknown keys ignored.
   bool handwritten = false;
+  /// Written by a program that may be Go's: a key matches in any letter case, and null stands for
+  /// an empty list, map or blob.
+  bool from_go = false;
+  /// Whether a blob is its bytes, rather than base64.
+  bool has_raw_bytes = false;
   /// False if more is to be layered over it, so that nothing counts as missing.
   bool whole = true;
   /// What relative paths are relative to.
   std::filesystem::path directory;
   std::vector<fault> faults;
+
+  /// Throws `invalid` if there are any. `subject` stands for the empty path.
+  void throw_faults(std::string_view subject) const;
 };
 
 /// One value of a parsed input, JSON or TOML. A function that returns nothing has recorded a
@@ -77,6 +85,11 @@ public:
   std::optional<std::filesystem::path> path() const;
   std::optional<byte_size> size() const;
 
+  std::optional<std::string> bytes() const;
+
+  /// With `as_wall_time`, one that a `wall_time` can hold.
+  std::optional<timestamp> time(bool as_wall_time) const;
+
   /// A duration that is a whole multiple of `resolution`.
   std::optional<duration> span(duration resolution) const;
 
@@ -103,6 +116,8 @@ private:
 
   std::nullopt_t expected(std::string_view what) const;
   bool expect_table() const;
+  bool is_empty_for_go() const noexcept { return state_->from_go && is_null(); }
+  const boost::json::value* find(std::string_view key) const noexcept;
 
   template <class Number>
   std::optional<Number> number() const;

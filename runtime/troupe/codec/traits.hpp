@@ -6,8 +6,12 @@
 #include <chrono>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace troupe {
+
+/// Bytes that are not text.
+using blob = std::vector<std::byte>;
 
 /// A field that the input must give. Any other keeps its default when it is left out.
 template <class T>
@@ -61,6 +65,15 @@ template <class T, class Visit>
 void for_each_member(T& object, Visit&& visit) {
   boost::mp11::mp_for_each<members_of<std::remove_const_t<T>>>(
       [&](auto member) { visit(std::string_view{member.name}, object.*member.pointer); });
+}
+
+inline std::string_view bytes_of(const blob& bytes) noexcept {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+inline blob blob_of(std::string_view bytes) {
+  const auto* first = reinterpret_cast<const std::byte*>(bytes.data());
+  return {first, first + bytes.size()};
 }
 
 template <class T>

@@ -23,6 +23,7 @@ public:
       ::close(number_);
   }
 
+  int release() noexcept { return std::exchange(number_, -1); }
   int get() const noexcept { return number_; }
   explicit operator bool() const noexcept { return number_ >= 0; }
 

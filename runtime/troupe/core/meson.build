@@ -16,6 +16,7 @@ runtime_sources += files(
   'thread_platform.cpp',
   'time.cpp',
   'timer.cpp',
+  'timestamp.cpp',
   'trace_context.cpp',
   'usable_cores.cpp',
 )

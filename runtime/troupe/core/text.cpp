@@ -58,6 +58,17 @@ std::string_view trim(std::string_view text) {
   return text.substr(first, text.find_last_not_of(space) - first + 1);
 }
 
+std::string percent_encode(std::string_view text) {
+  std::string escaped;
+  for (const char c : text) {
+    if (is_alphanumeric(c) || c == '-' || c == '.' || c == '_' || c == '~')
+      escaped += c;
+    else
+      escaped += fmt::format("%{:02X}", static_cast<unsigned char>(c));
+  }
+  return escaped;
+}
+
 std::optional<std::string_view> percent_decode(std::string_view text, std::string& out,
                                                bool plus_is_space) {
   const auto start = out.size();

@@ -45,6 +45,8 @@ constexpr std::string_view take_until(std::string_view& text, char separator) {
   return taken;
 }
 
+std::string percent_encode(std::string_view text);
+
 /// Appends to `out`, and returns the part added. Empty if an escape is bad.
 std::optional<std::string_view> percent_decode(std::string_view text, std::string& out,
                                                bool plus_is_space);

@@ -29,6 +29,12 @@ std::optional<trace_context> trace_context::parse(std::string_view traceparent) 
   return read && (read.id[0] | read.id[1]) != 0 ? std::optional{read} : std::nullopt;
 }
 
+void trace_context::adopt_state(std::string_view given) {
+  if (*this && !given.empty() && given.size() <= max_state_size &&
+      std::ranges::all_of(given, [](char c) { return (c >= ' ' && c <= '~') || c == '\t'; }))
+    state = std::make_shared<std::string>(given);
+}
+
 std::string trace_context::traceparent() const {
   return fmt::format("00-{}-{:016x}-{:02x}", id_text(), span, sampled ? 1 : 0);
 }

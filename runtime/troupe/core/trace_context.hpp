@@ -31,6 +31,9 @@ struct trace_context {
   static std::optional<trace_context> parse(std::string_view traceparent);
   std::string traceparent() const;
 
+  /// Keeps a caller's `tracestate`, unless there is no trace or it could not be passed on.
+  void adopt_state(std::string_view given);
+
   /// 32 hexadecimal digits; empty outside a trace.
   std::string id_text() const;
 };

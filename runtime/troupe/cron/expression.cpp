@@ -47,17 +47,17 @@ bool add_range(std::string_view text, const field_rules& rule, std::bitset<60>& 
   const auto step = has_step ? parse_number<unsigned>(text) : 1U;
   const bool is_week = rule.last == 7;
   std::optional first = rule.first;
-  // Sunday is 0 and 7, and an open range has it once.
-  std::optional last = is_week ? 6U : rule.last;
+  std::optional last = rule.last;
   if (range != "*") {
     const bool has_end = range.find('-') != std::string_view::npos;
     first = value_of(take_until(range, '-'), rule);
     if (has_end || !has_step)
       last = has_end ? value_of(range, rule) : first;
+    // Sunday is 0 and 7.
     if (is_week && last == 0U && first > 0U)
       last = 7;
   }
-  if (!first || !last || !step || *first > *last || *step == 0 || *step > rule.last)
+  if (!first || !last || !step || *first > *last || *step == 0 || *step > rule.last + 1)
     return false;
   for (auto value = *first; value <= *last; value += *step)
     values.set(is_week ? value % 7 : value);

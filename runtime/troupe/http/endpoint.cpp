@@ -2,14 +2,13 @@
 
 #include "troupe/codec/decode.hpp"
 #include "troupe/codec/outline.hpp"
-#include "troupe/core/error.hpp"
 
 namespace troupe::http {
 namespace {
 
 struct endpoint_table {
   required<net::address> listen;
-  std::optional<tls_files> tls;
+  std::optional<net::tls_files> tls;
   http::limits limits;
 };
 BOOST_DESCRIBE_STRUCT(endpoint_table, (), (listen, tls, limits))
@@ -27,16 +26,9 @@ void endpoint::read(const codec::reader& in) {
   listen = *table.listen;
   limits = table.limits;
   files = table.tls;
-  codec::for_each_member(limits, [&]<class Limit>(std::string_view name, const Limit& limit) {
-    if (limit == Limit{} && name != "max_body")
-      in["limits"][name].fail("must be more than zero");
-  });
-  try {
-    if (table.tls && in.fault_count() == faults)
-      tls.emplace(*table.tls->certificate, *table.tls->key);
-  } catch (const error& failure) {
-    in["tls"].fail(failure.message());
-  }
+  codec::refuse_zeros(in["limits"], limits, "max_body");
+  if (table.tls && in.fault_count() == faults)
+    tls = table.tls->load(in["tls"]);
 }
 
 codec::outline endpoint::outline() const {

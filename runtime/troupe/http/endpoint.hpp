@@ -6,6 +6,7 @@
 #include "troupe/core/time.hpp"
 #include "troupe/net/address.hpp"
 #include "troupe/net/tls_context.hpp"
+#include "troupe/net/tls_options.hpp"
 
 namespace troupe::http {
 
@@ -23,12 +24,6 @@ struct limits {
 BOOST_DESCRIBE_STRUCT(limits, (),
                       (request_timeout, idle_timeout, max_body, max_headers, max_requests))
 
-struct tls_files {
-  required<std::filesystem::path> certificate;
-  required<std::filesystem::path> key;
-};
-BOOST_DESCRIBE_STRUCT(tls_files, (), (certificate, key))
-
 /// Where and how to serve HTTP: in config, an address or a table of `listen`, `tls` and `limits`.
 struct endpoint {
   net::address listen;
@@ -37,7 +32,7 @@ struct endpoint {
   /// Set if a service manager has bound `listen` already.
   std::shared_ptr<const descriptor> inherited;
   /// What `tls` was made from.
-  std::optional<tls_files> files = {};
+  std::optional<net::tls_files> files = {};
 
   void read(const codec::reader& in);
   codec::outline outline() const;

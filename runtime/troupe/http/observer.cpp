@@ -22,8 +22,7 @@ trace_context callers_trace(const request& req) {
   for (const auto& [name, value] : req.headers())
     if (iequals(name, "tracestate") && !value.empty())
       state.append(state.empty() ? "" : ",").append(value);
-  if (!state.empty() && state.size() <= trace_context::max_state_size)
-    trace->state = std::make_shared<std::string>(std::move(state));
+  trace->adopt_state(state);
   return std::move(*trace);
 }
 
@@ -67,16 +66,7 @@ void observer::end(observation& seen, int status, time_point now) {
   auto& meter =
       seen.meter != nullptr ? *std::exchange(seen.meter, nullptr) : meter_for("", unmatched);
   const auto began = std::min(std::exchange(seen.began, never), now);
-  meter.seconds->observe_alone(std::chrono::duration<double>{now - began}.count());
-  auto counted = std::ranges::find(meter.statuses, status, &std::pair<int, metric_cell_ptr>::first);
-  if (counted == meter.statuses.end()) {
-    const auto code = std::to_string(status);
-    const metric_label labels[] = {
-        {"method", meter.method}, {"route", meter.pattern}, {"status", code}};
-    counted = meter.statuses.emplace(counted, status,
-                                     outputs_.metrics.cell(requests, outputs_.owner, labels).cell);
-  }
-  counted->second->add_alone(1);
+  meter.cells.count(status, now - began);
   if (!seen.trace.is_recorded())
     return;
   seen.trace.set("http.response.status_code", status);
@@ -86,15 +76,11 @@ void observer::end(observation& seen, int status, time_point now) {
 }
 
 route_meter& observer::meter_for(std::string_view method, std::string_view pattern) {
-  auto& meter = meters_[fmt::format("{} {}", method, pattern)];
-  if (!meter.seconds) {
-    const metric_label labels[] = {{"method", method}, {"route", pattern}};
-    meter = {std::string{method},
-             std::string{pattern},
-             outputs_.metrics.cell(latency, outputs_.owner, labels).cell,
-             {}};
-  }
-  return meter;
+  auto key = fmt::format("{} {}", method, pattern);
+  if (const auto known = meters_.find(key); known != meters_.end())
+    return known->second;
+  route_meter made{std::string{pattern}, {outputs_.metrics, outputs_.owner, requests, latency, {{"method", method}, {"route", pattern}}}};
+  return meters_.emplace(std::move(key), std::move(made)).first->second;
 }
 
 } // namespace troupe::http

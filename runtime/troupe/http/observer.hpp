@@ -1,30 +1,17 @@
 #pragma once
 
 #include "troupe/http/route.hpp"
-#include "troupe/observe/logger.hpp"
-#include "troupe/observe/metric_registry.hpp"
-#include "troupe/observe/span.hpp"
+#include "troupe/observe/status_meter.hpp"
+#include "troupe/observe/telemetry.hpp"
 
 #include <unordered_map>
 
 namespace troupe::http {
 
-/// Where a server reports. All of it must outlive the server.
-struct telemetry {
-  logger log;
-  metric_registry& metrics;
-  metric_owner owner;
-  /// Null if traces are not recorded.
-  const span_source* spans;
-  std::atomic<std::size_t>& connections;
-};
-
 /// The cells for one route's requests.
 struct route_meter {
-  std::string method;
   std::string pattern;
-  metric_cell_ptr seconds;
-  std::vector<std::pair<int, metric_cell_ptr>> statuses;
+  status_meter cells;
 };
 
 /// One request, from when it has arrived until its reply is written.

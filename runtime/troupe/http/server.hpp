@@ -7,6 +7,7 @@
 #include "troupe/http/probes.hpp"
 #include "troupe/http/response_writer.hpp"
 #include "troupe/net/acceptor.hpp"
+#include "troupe/net/port.hpp"
 
 namespace troupe::http {
 
@@ -14,31 +15,28 @@ class router;
 
 /// Serves HTTP/1.1 on one loop. It answers the probes itself; other requests wait until it is given
 /// a router. It outlives its routers, so connections survive a restart of the service behind it.
-class server {
+class server final : public net::port {
 public:
   /// Listens at once, or throws. `changed` is notified when the last connection has gone.
   server(loop& home, endpoint options, std::shared_ptr<net::listener> source,
          std::shared_ptr<const probes> process, telemetry outputs, condition& changed);
-  ~server();
+  ~server() override;
 
   /// Dispatches to `routes`, running coroutine handlers in `handlers`. Both must last until `hold`
   /// has been called and `handlers` is empty.
   void serve(const router& routes, task_group& handlers);
 
-  /// Has new requests wait for the next `serve`.
-  void hold();
+  void hold() override;
 
   /// Stops accepting. Requests that have begun are answered, with 503 if there is no router, and
   /// connections are closed once they are quiet.
-  void close();
+  void close() override;
 
-  bool drained() const noexcept { return connections_.empty(); }
+  bool drained() const noexcept override { return connections_.empty(); }
 
-  /// Answers 503 for every running handler. Call it once they have been abandoned.
-  void give_up_handlers();
+  void give_up_handlers() override;
 
-  /// Closes the connections on which no handler runs. Returns how many were in mid-message.
-  std::size_t drop_connections();
+  std::size_t drop_connections() override;
 
 private:
   friend connection;

@@ -85,14 +85,7 @@ void client_response::decode(const troupe::json::decoder& read) const {
 }
 
 std::string escape(std::string_view text) {
-  std::string escaped;
-  for (const char c : text) {
-    if (is_alphanumeric(c) || c == '-' || c == '.' || c == '_' || c == '~')
-      escaped += c;
-    else
-      escaped += fmt::format("%{:02X}", static_cast<unsigned char>(c));
-  }
-  return escaped;
+  return percent_encode(text);
 }
 
 task<client_response> client::send(client_request request) {

@@ -24,8 +24,11 @@ struct client_options {
   std::size_t max_calls = 10'000;
   /// Whether `http_proxy`, `https_proxy` and `no_proxy` apply. They never do to loopback.
   bool use_proxy = true;
+  /// PEM files of the client's own, for a server that asks.
+  std::filesystem::path certificate = {};
+  std::filesystem::path key = {};
 };
-BOOST_DESCRIBE_STRUCT(client_options, (), (ca_file, max_connections_per_host, max_calls, use_proxy))
+BOOST_DESCRIBE_STRUCT(client_options, (), (ca_file, max_connections_per_host, max_calls, use_proxy, certificate, key))
 
 struct client_request {
   std::string method = "GET";

@@ -88,6 +88,10 @@ void transfer::set_transport() {
   set(CURLOPT_QUICK_EXIT, 1L);
   if (server_.is_loopback() || !pool_.options().use_proxy)
     set(CURLOPT_PROXY, "");
+  if (const auto& options = pool_.options(); !options.certificate.empty()) {
+    set(CURLOPT_SSLCERT, options.certificate.c_str());
+    set(CURLOPT_SSLKEY, (options.key.empty() ? options.certificate : options.key).c_str());
+  }
   // The system's certificates are in a folder and in one large file, and the file would be parsed,
   // on the loop, for every connection.
   static const bool has_folder = curl().version_info(CURLVERSION_NOW)->capath != nullptr;

@@ -35,6 +35,8 @@ consumer::consumer(std::shared_ptr<producer> shared, kafka_consumer_options opti
   const auto& given = shared_.options;
   if (given.group.empty() || given.topics.empty() || given.attempts < 1)
     throw std::invalid_argument{"a consumer needs a group, a topic and at least one attempt"};
+  if (!given.dead_letter.empty())
+    check_topic(given.dead_letter);
   if (std::ranges::find(given.topics, given.dead_letter) != given.topics.end())
     throw std::invalid_argument{"a consumer cannot read its own dead-letter topic"};
 }

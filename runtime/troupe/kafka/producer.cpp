@@ -24,8 +24,18 @@ error refused(std::string_view component, rd_kafka_resp_err_t code) {
 
 } // namespace
 
+void check_topic(std::string_view topic) {
+  const auto in_name = [](char c) {
+    return is_alphanumeric(c) || c == '.' || c == '_' || c == '-';
+  };
+  if (topic.empty() || topic.size() > 249 ||
+      !std::ranges::all_of(topic, in_name))
+    throw std::invalid_argument{fmt::format(
+        "{} is no name for a topic: use up to 249 letters, digits and . _ -", quote(topic))};
+}
+
 struct producer::shared_state {
-  explicit shared_state(std::string name) : name(std::move(name)) {}
+  explicit shared_state(logger log) : log(std::move(log)), name(this->log.unit()) {}
 
   void on_event(rd_kafka_event_t& event) {
     if (rd_kafka_event_type(&event) == RD_KAFKA_EVENT_DR) {
@@ -52,19 +62,22 @@ struct producer::shared_state {
                          message.err == RD_KAFKA_RESP_ERR__TIMED_OUT ||
                          message.err == RD_KAFKA_RESP_ERR__PURGE_QUEUE;
     if (message.err == RD_KAFKA_RESP_ERR_NO_ERROR)
-      report->give(kafka_position{message.partition, message.offset});
+      report->outcome.give(kafka_position{message.partition, message.offset});
     else if (is_late || may_be_stored)
       // A record that waits to be sent again counts as not stored, whatever its first try did.
-      report->give(backend::no_answer(name, true));
+      report->outcome.give(backend::no_answer(name, true));
     else
-      report->give(refused(name, message.err));
-    failed += message.err != RD_KAFKA_RESP_ERR_NO_ERROR ? 1 : 0;
+      report->outcome.give(refused(name, message.err));
+    if (message.err != RD_KAFKA_RESP_ERR_NO_ERROR && *report->is_orphan && lost++ == 0)
+      log.error("a record whose caller was cancelled may not have been delivered: {}", rd_kafka_err2str(message.err));
     --unreported;
   }
 
+  logger log;
   std::string name;
   std::atomic<std::size_t> unreported = 0;
-  std::atomic<std::size_t> failed = 0;
+  /// Failures that no caller has heard of.
+  std::atomic<std::size_t> lost = 0;
   std::atomic<bool> down = false;
   std::mutex mutex;
   std::optional<error> last_failure;
@@ -73,7 +86,7 @@ struct producer::shared_state {
 producer::producer(const component_config& config)
     : cluster_(config), outputs_(config.outputs), meter_(config, "kafka"),
       max_calls_(config.max_calls.value_or(backend::default_max_calls)),
-      state_(std::make_shared<shared_state>(config.name)) {}
+      state_(std::make_shared<shared_state>(meter_.log())) {}
 
 std::shared_ptr<client> producer::make_client() {
   auto config = cluster_.configure(
@@ -126,15 +139,13 @@ task<> producer::ping() {
 task<> producer::close() {
   auto last = replace_client(nullptr);
   auto& state = *state_;
-  const auto failed_before = state.failed.load();
   try {
     // Each is reported by its own timeout at the latest.
     while (state.unreported > 0)
       co_await sleep(2ms);
   } catch (const cancelled&) { // NOLINT(bugprone-empty-catch): what is left is counted
   }
-  const auto unreported = state.unreported.load();
-  const auto lost = std::max(unreported, state.failed - failed_before);
+  const auto lost = state.lost + state.unreported;
   rd_kafka_purge(last->get(), RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT |
                                   RD_KAFKA_PURGE_F_NON_BLOCKING);
   if (state.down)
@@ -148,6 +159,7 @@ task<kafka_position> producer::produce(kafka_record record) {
   if (co_await is_cancelled())
     co_await sleep_until(never);
   backend::meter::reading call{meter_, "send", span_kind::producer};
+  const delivery report;
   try {
     const auto& context = request_context::current();
     call.trace().set("messaging.destination.name", record.topic);
@@ -157,28 +169,22 @@ task<kafka_position> producer::produce(kafka_record record) {
                           &std::pair<std::string, std::string>::first) == record.headers.end())
       record.headers.emplace_back("traceparent", trace.traceparent());
     const auto deadline = std::min(after(call.began(), cluster_.timeout()), context.deadline);
-    const delivery report;
     enqueue(record, report);
-    auto outcome = co_await report.take(deadline);
+    auto outcome = co_await report.outcome.take(deadline);
     if (!outcome)
       throw backend::no_answer(meter_.name(), true);
     const auto position = outcome->value();
     call.end();
     co_return position;
   } catch (...) {
+    *report.is_orphan = is_cancellation(std::current_exception());
     call.end(std::current_exception());
     throw;
   }
 }
 
 void producer::enqueue(const kafka_record& record, const delivery& report) {
-  const auto in_name = [](char c) {
-    return is_alphanumeric(c) || c == '.' || c == '_' || c == '-';
-  };
-  if (record.topic.empty() || record.topic.size() > 249 ||
-      !std::ranges::all_of(record.topic, in_name))
-    throw std::invalid_argument{fmt::format(
-        "{} is no name for a topic: use up to 249 letters, digits and . _ -", quote(record.topic))};
+  check_topic(record.topic);
   if (state_->down)
     throw backend::not_reached(meter_.name());
   const std::lock_guard lock{mutex_};

@@ -10,7 +10,14 @@
 
 namespace troupe::kafka_driver {
 
-using delivery = handoff<result<kafka_position>>;
+/// What a record's caller shares with the report of its delivery.
+struct delivery {
+  handoff<result<kafka_position>> outcome;
+  std::shared_ptr<std::atomic<bool>> is_orphan = std::make_shared<std::atomic<bool>>();
+};
+
+/// Throws `std::invalid_argument` if no broker would take that name.
+void check_topic(std::string_view topic);
 
 /// A component's idempotent producer, which also tells whether the cluster answers. `ping` and
 /// `close` are for the component's hooks; any loop may call the rest.

@@ -170,17 +170,27 @@ bool connection::has_failed() {
 void connection::refuse(unsigned number, const char* state, const char* text) {
   if (is_loss(number))
     throw unreachable(text);
-  const auto failure = refusal(number, state, text);
   // After a failover, only a new connection finds the new primary. After too large a packet, the
   // server hangs up.
   spent_ |= number == ER_OPTION_PREVENTS_STATEMENT || number == ER_NET_PACKET_TOO_LARGE;
-  // A lost lock may have rolled everything back, and an error does not bring the server's status.
-  finish(std::make_exception_ptr(failure), failure.why() == sql_error::cause::busy);
+  failure_ = std::make_exception_ptr(refusal(number, state, text));
+  // Some errors end the transaction, and an error does not bring the server's status.
+  if (constexpr std::string_view nothing = "DO 0"; in_transaction())
+    run(mysql_real_query_start, mysql_real_query_cont, &connection::on_status, session_.get(),
+        nothing.data(), nothing.size());
+  else
+    finish(std::exchange(failure_, {}));
 }
 
-void connection::finish(std::exception_ptr failure, bool ends_transaction) {
+void connection::on_status() {
+  if (status_ != 0)
+    throw unreachable(mysql_error(session_.get()));
+  finish(std::exchange(failure_, {}));
+}
+
+void connection::finish(std::exception_ptr failure) {
   if (auto* request = head<statement_call>()) {
-    request->in_transaction = !ends_transaction && in_transaction();
+    request->in_transaction = in_transaction();
     request->result = std::move(result_).value_or(sql_result{});
   }
   result_.reset();

@@ -41,11 +41,12 @@ private:
   void on_stored();
   void skip_further_results();
   void on_plain_reply();
+  void on_status();
 
   /// Whether the last step of a statement failed, in which case the call has been answered.
   bool has_failed();
   void refuse(unsigned number, const char* state, const char* text);
-  void finish(std::exception_ptr failure = {}, bool ends_transaction = false);
+  void finish(std::exception_ptr failure = {});
   bool in_transaction() const noexcept;
 
   std::shared_ptr<const login> access_;
@@ -57,6 +58,7 @@ private:
   /// The library reads them after the call may have been given up.
   sql_statement statement_;
   std::optional<sql_result> result_;
+  std::exception_ptr failure_;
   unique_function<int(int)> resume_;
   step next_ = nullptr;
   int mask_ = 0;

@@ -37,6 +37,12 @@ public:
       clear();
   }
 
+  /// Keeps one large message from holding its memory for as long as the connection lives.
+  void shrink() noexcept {
+    if (empty() && capacity_ > std::size_t{1} << 20)
+      *this = {};
+  }
+
   void clear() noexcept { begin_ = end_ = 0; }
 
 private:

@@ -62,13 +62,12 @@ task<std::vector<address>> resolve(address server, time_point deadline) {
   co_return numbers;
 }
 
-task<stream> dial(address server, const tls_context* tls, time_point deadline) {
+task<stream> dial(address server, const tls_context* tls, time_point deadline, std::string name) {
   const auto numbers = co_await resolve(server, deadline);
   for (auto left = std::ssize(numbers);; --left) {
     try {
       const auto now = loop::here().now();
-      stream made{co_await connect_to(numbers.end()[-left], now + (deadline - now) / left), tls,
-                  server.host};
+      stream made{co_await connect_to(numbers.end()[-left], now + (deadline - now) / left), tls, name.empty() ? server.host : name};
       while (const auto wanted = made.shake_hands())
         co_await until_ready(made.socket(), *wanted, deadline);
       co_return made;

@@ -33,7 +33,7 @@ address server_in(std::string_view text, std::uint16_t default_port) {
 
 } // namespace
 
-server_url server_url::parse(std::string_view text, std::uint16_t default_port) {
+server_url server_url::parse(std::string_view text, std::uint16_t default_port, const secret& password) {
   server_url url;
   text = trim(text);
   url.scheme = ascii_lower(trim(take_until(text, ':')));
@@ -50,6 +50,8 @@ server_url server_url::parse(std::string_view text, std::uint16_t default_port) 
   } else if (path.find('@') != absent || text.find('@') < text.find('=')) {
     throw invalid(fmt::format("has an @ after its host{}", escape_hint));
   }
+  if (!password.empty() && !std::exchange(url.password, password).empty())
+    throw invalid("has a password, and so has a key beside it; keep one");
   while (!servers.empty())
     url.servers.push_back(server_in(take_until(servers, ','), default_port));
   url.path = decoded(path);
@@ -80,6 +82,15 @@ const std::string* server_url::option(std::string_view name) const {
     if (each.first == name)
       return &each.second;
   return nullptr;
+}
+
+std::string masked_url(std::string url) {
+  if (const auto login = url.rfind('@'), start = url.find(':');
+      login != std::string::npos && start < login)
+    url = fmt::format("{}://{}{}", url.substr(0, start), secret::mask, url.substr(login));
+  if (const auto query = url.find('?'); query != std::string::npos)
+    url.replace(query + 1, std::string::npos, secret::mask);
+  return url;
 }
 
 } // namespace troupe::net

@@ -20,8 +20,8 @@ struct server_url {
   std::vector<std::pair<std::string, std::string>> options;
 
   /// Throws `invalid` with a text that continues "url ..." and repeats no part of `text`. `servers`
-  /// may come out empty.
-  static server_url parse(std::string_view text, std::uint16_t default_port);
+  /// may come out empty. `password` is from a key beside the URL.
+  static server_url parse(std::string_view text, std::uint16_t default_port, const secret& password = {});
 
   /// Throws likewise unless there are from one to `most` servers.
   void expect_servers(std::size_t most = SIZE_MAX) const;
@@ -32,5 +32,8 @@ struct server_url {
   /// The last of that name; null if there is none.
   const std::string* option(std::string_view name) const;
 };
+
+/// `url` without its login and its options, either of which may hold a secret in whatever form.
+std::string masked_url(std::string url);
 
 } // namespace troupe::net

@@ -1,9 +1,17 @@
 #include "troupe/net/tls_options.hpp"
 
 #include "troupe/core/error.hpp"
-#include "troupe/net/tls_context.hpp"
 
 namespace troupe::net {
+
+std::optional<tls_context> tls_files::load(const codec::reader& table) const {
+  try {
+    return tls_context{*certificate, *key};
+  } catch (const error& failure) {
+    table.fail(failure.message());
+    return std::nullopt;
+  }
+}
 
 std::optional<client_tls> tls_options::checked(const codec::reader& table) const {
   const client_tls files{ca_file.value_or(""), certificate.value_or(""), key.value_or("")};

@@ -2,9 +2,19 @@
 
 #include "troupe/codec/reader.hpp"
 #include "troupe/codec/traits.hpp"
-#include "troupe/core/client_tls.hpp"
+#include "troupe/net/tls_context.hpp"
 
 namespace troupe::net {
+
+/// A server's `tls` table.
+struct tls_files {
+  required<std::filesystem::path> certificate;
+  required<std::filesystem::path> key;
+
+  /// Empty, with a fault in `table`, if the files are of no use.
+  std::optional<tls_context> load(const codec::reader& table) const;
+};
+BOOST_DESCRIBE_STRUCT(tls_files, (), (certificate, key))
 
 /// The keys of a config table that make a client use TLS. Naming a file implies `tls = true`.
 struct tls_options {

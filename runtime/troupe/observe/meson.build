@@ -7,5 +7,6 @@ runtime_sources += files(
   'metrics.cpp',
   'process_metrics.cpp',
   'span.cpp',
+  'status_meter.cpp',
   'tracer.cpp',
 )

@@ -13,6 +13,10 @@ namespace {
 /// Beyond two round trips.
 constexpr duration quick_limit = std::chrono::milliseconds{2};
 
+/// The server keeps the types that it has inferred for a statement's arguments, even after another
+/// process has changed a column's.
+constexpr duration prepared_lifetime = std::chrono::seconds{5};
+
 bool is_failure(const result_ptr& result) {
   return result && PQresultStatus(result.get()) == PGRES_FATAL_ERROR;
 }
@@ -47,7 +51,7 @@ void connection::encode(backend::call& request) {
     return;
   }
   const auto known = prepared_.find(wanted.statement.text);
-  if (known == prepared_.end() || schema_ != shared_->schema)
+  if (known == prepared_.end() || schema_ != shared_->schema || (flights_.empty() && now() >= expiry_))
     prepare(wanted);
   else
     execute(wanted, known->second);
@@ -66,11 +70,14 @@ void connection::prepare(const statement_call& request) {
     return;
   }
   const auto schema = shared_->schema.load();
-  if ((std::exchange(schema_, schema) != schema && !prepared_.empty()) ||
-      prepared_.size() >= statement_call::max_prepared) {
+  if (std::exchange(schema_, schema) != schema || now() >= expiry_ ||
+      on_server_ >= statement_call::max_prepared) {
     prepared_.clear();
-    send_text("DEALLOCATE ALL");
+    expiry_ = now() + prepared_lifetime;
+    if (std::exchange(on_server_, 0) > 0)
+      send_text("DEALLOCATE ALL");
   }
+  ++on_server_;
   auto made = std::make_shared<prepared>("troupe" + std::to_string(++names_));
   check(PQsendPrepare(session_.get(), made->name.c_str(), number_placeholders(text).c_str(), 0,
                       nullptr));
@@ -163,7 +170,8 @@ void connection::land(flight landed) {
   if (landed.sent == flight::kind::prepare && !is_failure(landed.result) && request != nullptr) {
     for (int i = 0; i < PQnparams(landed.result.get()); ++i)
       landed.statement->types.push_back(PQparamtype(landed.result.get(), i));
-    prepared_[request->statement.text] = landed.statement;
+    if (std::ranges::none_of(landed.statement->types, rounds_silently))
+      prepared_[request->statement.text] = landed.statement;
     execute(*request, std::move(landed.statement));
     return;
   }
@@ -204,7 +212,7 @@ void connection::deliver(const flight& landed, statement_call* request) {
 
 bool connection::takes_more() const noexcept {
   const auto& last = flights_.back();
-  return last.sent == flight::kind::execute && last.statement->is_quick &&
+  return head_since_ < expiry_ && last.sent == flight::kind::execute && last.statement->is_quick &&
          (corked_ || now() - head_since_ < 2 * round_trip_ + quick_limit);
 }
 

@@ -70,6 +70,8 @@ private:
   std::unordered_map<std::string, std::shared_ptr<prepared>> prepared_;
   arguments arguments_;
   std::uint64_t names_ = 0;
+  std::size_t on_server_ = 0;
+  time_point expiry_;
   std::uint64_t schema_ = 0;
   /// When the server can have begun on the first flight.
   time_point head_since_;

@@ -17,6 +17,8 @@ enum type_id : std::uint16_t {
   oid_id = 26,
   float4_id = 700,
   float8_id = 701,
+  date_id = 1082,
+  time_id = 1083,
   numeric_id = 1700,
 };
 
@@ -85,6 +87,10 @@ void arguments::assign(std::span<const sql_value> given, std::span<const Oid> ty
     else if (const auto* time = std::get_if<timestamp>(&value))
       pass(texts_[i] = format_timestamp(*time) + "+00", false);
   }
+}
+
+bool rounds_silently(Oid type) {
+  return type == float4_id || type == date_id || type == time_id;
 }
 
 sql_result read_result(PGresult& result) {

@@ -22,6 +22,9 @@ private:
   std::vector<std::string> texts_;
 };
 
+/// Whether an argument of this type loses detail without an error.
+bool rounds_silently(Oid type);
+
 sql_result read_result(PGresult& result);
 
 /// `result` must be an error.

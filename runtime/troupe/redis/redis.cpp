@@ -142,6 +142,7 @@ task<redis_reply> redis::run(redis_command command) {
 task<redis_reply> redis::run_shared(redis_command command) {
   redis_driver::refuse_stateful(command);
   command_call request{command};
+  request.harmless = request.operation == "GET";
   co_await shared_->perform(request);
   co_return std::move(request.reply);
 }

@@ -29,7 +29,12 @@ task<std::optional<std::int64_t>> last_slot(sql& db, const std::string& job) {
 
 task<slot_claims::verdict> sql::claim(std::string job, cron_slot slot) {
   const std::int64_t number = slot.time_since_epoch().count();
-  const auto last = co_await last_slot(*this, job);
+  std::optional<std::int64_t> last;
+  try {
+    last = co_await last_slot(*this, job);
+  } catch (const error& failure) {
+    throw unreachable(failure.message()); // Whatever has happened, nothing is claimed yet.
+  }
   if (!last) {
     try {
       co_await execute("INSERT INTO troupe_cron VALUES (?, ?)", job, number);

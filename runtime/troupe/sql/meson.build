@@ -3,5 +3,4 @@ runtime_sources += files(
   'row_reader.cpp',
   'sql.cpp',
   'sql_server.cpp',
-  'timestamp.cpp',
 )

@@ -61,8 +61,7 @@ timestamp row_reader::time(std::size_t column, bool as_wall_time) {
   const auto value = written != nullptr ? parse_timestamp(*written) : std::nullopt;
   if (!value)
     mismatch(column, "a date or a timestamp in the years 1 to 9999");
-  if (as_wall_time && std::chrono::abs(value->time_since_epoch()) >
-                          std::chrono::floor<timestamp::duration>(wall_time::duration::max()))
+  if (as_wall_time && !fits_wall_time(*value))
     mismatch(column, "a time from 1678 to 2262 unless it is read as a troupe::timestamp");
   return *value;
 }

@@ -3,7 +3,7 @@
 #include "troupe/codec/traits.hpp"
 #include "troupe/core/error.hpp"
 #include "troupe/core/secret.hpp"
-#include "troupe/sql/timestamp.hpp"
+#include "troupe/core/timestamp.hpp"
 
 #include <cstddef>
 #include <cstdint>
@@ -12,8 +12,6 @@
 #include <vector>
 
 namespace troupe {
-
-using blob = std::vector<std::byte>;
 
 /// A NUMERIC or DECIMAL cell, digit for digit.
 struct sql_decimal {

@@ -91,6 +91,15 @@ function drawComponents(components) {
       cell("number", each.holders), cell("why", each.held_by.join(", ")))), "None is configured");
 }
 
+function drawNodes(others) {
+  byId("cluster").hidden = others.length === 0;
+  const summary = (unit) => unit.name + (unit.state === "ready" ? "" : ` (${unit.state})`);
+  fill("nodes", others.slice(0, maxRows).map((node) =>
+    row(cell("name", node.host), cell("number", node.pid), cell("name", node.address),
+      cell("", badge(node.leaving ? "stopping" : node.units.some((unit) => unit.state === "error") ? "error" : "ready")),
+      cell("why", node.units.slice(0, 50).map(summary).join(", ")))), "");
+}
+
 // -- rates and latencies --------------------------------------------------------------------------
 
 function parseMetrics(text) {
@@ -153,8 +162,8 @@ function showVerdict(text, state, problem) {
 
 async function refresh() {
   try {
-    const [ready, ...replies] = await Promise.all(["readyz", "v1/units", "v1/components", "metrics"].map((path) => get(path)));
-    const [listed, components, metrics] = await Promise.all([replies[0].json(), replies[1].json(), replies[2].text()]);
+    const [ready, ...replies] = await Promise.all(["readyz", "v1/units", "v1/components", "metrics", "v1/cluster"].map((path) => get(path)));
+    const [listed, components, metrics, nodes] = await Promise.all(replies.map((reply, i) => (i === 2 ? reply.text() : reply.json())));
     const skew = Date.parse(ready.headers.get("Date")) - Date.now();
     clockOffset = Math.abs(skew) > 2000 ? skew : 0;
     units = listed;
@@ -164,6 +173,7 @@ async function refresh() {
     document.querySelector("main").className = "";
     drawUnits();
     drawComponents(components);
+    drawNodes(nodes.slice(1));
     drawRoutes();
   } catch (failure) {
     const refused = failure instanceof Refusal;

@@ -1,4 +1,4 @@
-#include "troupe/sql/timestamp.hpp"
+#include "troupe/core/timestamp.hpp"
 
 #include "troupe/core/error.hpp"
 #include "troupe/core/text.hpp"

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+
+/// Where things stand in the store. Endpoints are as rpcx has them.
+namespace troupe::discovery::keys {
+
+inline constexpr std::string_view nodes = ".troupe/nodes/";
+inline constexpr std::string_view elections = ".troupe/elections/";
+inline constexpr std::string_view protocol = "tcp@";
+
+inline std::string election(std::string_view name) {
+  return std::string{elections}.append(name).append("/");
+}
+
+/// The entries of a sorted map whose keys begin with `prefix`, which ends in a slash.
+template <class Map>
+auto under(const Map& all, std::string prefix) {
+  const auto first = all.lower_bound(prefix);
+  ++prefix.back();
+  struct range {
+    typename Map::const_iterator first, last;
+    auto begin() const { return first; }
+    auto end() const { return last; }
+  };
+  return range{first, all.lower_bound(prefix)};
+}
+
+} // namespace troupe::discovery::keys

@@ -1,0 +1,6 @@
+runtime_sources += files(
+  'cluster.cpp',
+  'named_endpoints.cpp',
+  'options.cpp',
+  'providers.cpp',
+)

@@ -1,0 +1,77 @@
+#include "troupe/discovery/named_endpoints.hpp"
+
+#include "troupe/net/dial.hpp"
+
+namespace troupe::discovery {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Well within the default notice, so that a new address is known before the old one closes.
+constexpr duration resolving_period = 2s;
+constexpr duration resolving_timeout = 10s;
+constexpr duration longest_first_wait = 2s;
+
+bool is_v6(const net::address& number) {
+  return number.host.find(':') != std::string::npos;
+}
+
+} // namespace
+
+named_endpoints::named_endpoints(const std::vector<rpc::fixed_endpoint>& given, logger log)
+    : log_(std::move(log)) {
+  for (const auto& each : given)
+    names_.push_back({each.place});
+}
+
+task<> named_endpoints::start() {
+  auto& home = loop::here();
+  if (!following_) {
+    following_ = new fiber{log_.make_scope(home, log_.unit()), "resolving names"};
+    following_->start([this] { return follow(); }, [self = shared_from_this()](const auto&) {});
+  }
+  co_await changed_.until([this] { return has_tried_; }, home.now() + longest_first_wait);
+}
+
+void named_endpoints::stop() {
+  if (following_)
+    following_->cancel();
+}
+
+task<> named_endpoints::follow() {
+  for (;;) {
+    for (auto& each : names_)
+      co_await resolve(each);
+    has_tried_ = true;
+    changed_.notify();
+    co_await sleep(resolving_period);
+  }
+}
+
+task<> named_endpoints::resolve(name& asked) {
+  std::vector<net::address> numbers;
+  try {
+    numbers = co_await net::resolve(asked.given.address, loop::here().now() + resolving_timeout);
+    asked.has_failed = false;
+  } catch (const error& failure) {
+    if (!std::exchange(asked.has_failed, true))
+      log_.warn("{}", failure.message());
+    co_return;
+  }
+  // A host with addresses of both families would otherwise count twice.
+  if (!std::ranges::all_of(numbers, is_v6))
+    std::erase_if(numbers, is_v6);
+  std::ranges::sort(numbers, {}, &net::address::host);
+  std::vector found(numbers.size(), asked.given);
+  for (std::size_t i = 0; i < numbers.size(); ++i)
+    found[i].host_name = std::exchange(found[i].address, numbers[i]).host;
+  if (std::exchange(asked.found, found) == found)
+    co_return;
+  places_->change([this](auto& all) {
+    all.remote.clear();
+    for (const auto& each : names_)
+      all.remote.insert(all.remote.end(), each.found.begin(), each.found.end());
+  });
+}
+
+} // namespace troupe::discovery

@@ -1,0 +1,6 @@
+part_libraries = []
+part_sources = files(
+  'etcd.cpp',
+  'gateway.cpp',
+  'session.cpp',
+)

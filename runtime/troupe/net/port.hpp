@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+
+namespace troupe::net {
+
+/// A server of any protocol, as the stop sequence of its unit sees it. It belongs to one loop, and
+/// outlives restarts of the service behind it.
+class port {
+public:
+  virtual ~port() = default;
+
+  /// Has new requests wait for the next instance.
+  virtual void hold() = 0;
+
+  /// Stops accepting. Requests that have begun are answered, and connections are then closed.
+  virtual void close() = 0;
+  virtual bool drained() const noexcept = 0;
+
+  /// Answers for every running handler. Call it once they have been abandoned.
+  virtual void give_up_handlers() = 0;
+
+  /// Closes the connections on which no handler runs. Returns how many were in mid-message.
+  virtual std::size_t drop_connections() = 0;
+};
+
+} // namespace troupe::net

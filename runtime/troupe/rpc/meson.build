@@ -1,0 +1,17 @@
+runtime_sources += files(
+  'balancer.cpp',
+  'dispatcher.cpp',
+  'endpoint.cpp',
+  'frame.cpp',
+  'grpc_port.cpp',
+  'gzip.cpp',
+  'link.cpp',
+  'local_call.cpp',
+  'methods.cpp',
+  'payload.cpp',
+  'peer.cpp',
+  'provider.cpp',
+  'provider_options.cpp',
+  'server.cpp',
+  'wire.cpp',
+)

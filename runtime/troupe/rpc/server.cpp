@@ -1,0 +1,239 @@
+#include "troupe/rpc/server.hpp"
+
+#include "troupe/rpc/wire.hpp"
+
+#include <openssl/crypto.h>
+
+namespace troupe::rpc {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// With this much unsent, a connection's further calls wait.
+constexpr std::size_t high_water = 256 * std::size_t{1024};
+/// How long a closing server still takes calls, which may have been on their way.
+constexpr duration closing_grace = 200ms;
+
+} // namespace
+
+struct server::entrance {
+  entrance(server& owner, endpoint given, std::shared_ptr<net::listener> from)
+      : options(std::move(given)), source(std::move(from)),
+        tls(options.tls ? std::optional{net::tls_context{*options.tls->certificate, *options.tls->key}}
+                        : std::nullopt),
+        acceptor(owner.home_, source, owner.calls_.log(),
+                 [this, &owner](descriptor socket) { owner.accept(*this, std::move(socket)); }) {}
+
+  endpoint options;
+  std::shared_ptr<net::listener> source;
+  std::optional<net::tls_context> tls;
+  net::acceptor acceptor;
+};
+
+class server::connection final : public wire, public responder {
+public:
+  connection(server& owner, const entrance& through, descriptor socket)
+      : wire(owner.home_, {std::move(socket), through.tls ? &*through.tls : nullptr},
+             through.options.limits.max_frame.bytes),
+        server_(owner), options_(through.options), alarm_(home, [this] { advance(); }) {}
+
+  using wire::advance;
+  using wire::close;
+
+  void begin_closing() {
+    notify(notices::leaving);
+    advance();
+  }
+
+  bool is_mid_reply() const noexcept { return unsent() > 0; }
+
+  void respond(const frame& response) override {
+    --open_calls_;
+    if (!response.is_oneway)
+      send(response);
+    else if (open_calls_ == 0 && is_open())
+      alarm_.set_by(home.now());
+  }
+
+  std::list<std::shared_ptr<connection>>::iterator place;
+
+private:
+  void on_frame(const frame& arrived) override {
+    frame_began_ = never;
+    if (arrived.is_response || is_done_)
+      return;
+    if (arrived.is_heartbeat) {
+      auto echo = arrived;
+      echo.is_response = true;
+      send(echo);
+      return;
+    }
+    if (std::exchange(is_new_, false) && arrived.find(key::hello)) {
+      takes_notices_ = true;
+      if (server_.closing_since_ != never)
+        notify(notices::leaving);
+    }
+    const bool is_late = last_read >= after(server_.closing_since_, closing_grace);
+    // Go's client tries elsewhere after a closed connection, but not after an error.
+    if (is_late && !takes_notices_)
+      return;
+    ++open_calls_;
+    if (is_late)
+      server_.calls_.refuse(arrived, *this, unavailable("the service is stopping"));
+    else if (!has_token(arrived))
+      server_.calls_.refuse(arrived, *this, unauthorized("the call's token is missing or wrong"));
+    else
+      server_.calls_.take(arrived, std::shared_ptr<responder>{*place, this});
+  }
+
+  bool has_token(const frame& call) const {
+    const auto& wanted = options_.token.reveal();
+    const auto given = wanted.empty() ? "" : call.find(key::token).value_or("");
+    return given.size() == wanted.size() && CRYPTO_memcmp(given.data(), wanted.data(), given.size()) == 0;
+  }
+
+  bool wants_frames() const noexcept override { return unsent() < high_water; }
+
+  void on_progress() override {
+    const auto now = home.now();
+    frame_began_ = is_mid_frame() && wants_frames() ? std::min(frame_began_, now) : never;
+    if (const auto due = deadline(); now < due) {
+      alarm_.set_by(due);
+    } else if (is_lingering || unsent() > 0) {
+      close();
+    } else if (takes_notices_) {
+      notify(notices::gone);
+      takes_notices_ = false;
+      is_done_ = true;
+    } else {
+      alarm_.set(now + closing_grace);
+      linger();
+    }
+  }
+
+  /// When it is to end, unless something happens first.
+  time_point deadline() const {
+    const auto& bounds = options_.limits;
+    if (is_lingering)
+      return last_written + closing_grace;
+    if (unsent() > 0)
+      return after(std::max(last_read, last_written), bounds.idle_timeout);
+    if (open_calls_ > 0)
+      return never;
+    if (peer_is_done || is_done_)
+      return {};
+    return std::min({after(std::max(last_read, last_written), bounds.idle_timeout),
+                     after(frame_began_, bounds.request_timeout),
+                     after(server_.closing_since_, closing_grace)});
+  }
+
+  void notify(std::string_view notice) {
+    if (takes_notices_)
+      send({.is_oneway = true, .method = notice});
+  }
+
+  void on_closed(std::string_view cause) override {
+    alarm_.cancel();
+    if (!cause.empty() && home.now() >= server_.quiet_until_) {
+      server_.calls_.log().warn("closed an RPC connection: {}", cause);
+      server_.quiet_until_ = home.now() + 1s;
+    }
+    server_.remove(*this);
+  }
+
+  server& server_;
+  const endpoint& options_;
+  timer alarm_;
+  std::size_t open_calls_ = 0;
+  time_point frame_began_ = never;
+  bool is_new_ = true;
+  bool takes_notices_ = false;
+  /// It has said that it runs no further call.
+  bool is_done_ = false;
+};
+
+server::server(loop& home, std::string service, const std::optional<endpoint>& configured,
+               telemetry outputs, condition& changed)
+    : home_(home), changed_(changed),
+      calls_(home, std::move(service), configured ? configured->limits : limits{}, std::move(outputs)),
+      door_(std::make_shared<rpc::door>()) {
+  door_->home = home.shared_from_this();
+  door_->calls = &calls_;
+  if (configured)
+    door_->place.labels.assign(configured->labels.begin(), configured->labels.end());
+}
+
+server::~server() {
+  shut_door();
+  calls_.close();
+  drop_connections();
+}
+
+bool server::listen(const endpoint& options, const std::shared_ptr<net::listener>& source) {
+  if (closing_since_ != never)
+    throw unavailable("the unit is stopping, so it takes no listener");
+  if (std::ranges::find(entrances_, source, &entrance::source) != entrances_.end())
+    return false;
+  entrances_.emplace_back(*this, options, source);
+  publish_load();
+  return true;
+}
+
+void server::each_listener(const unique_function<void(const endpoint&, net::address)>& visit) const {
+  for (const auto& each : entrances_)
+    visit(each.options, each.source->bound().value());
+}
+
+void server::serve(const methods& table, task_group& handlers) {
+  door_->is_serving = true;
+  calls_.serve(table, handlers);
+  publish_load();
+}
+
+void server::hold() {
+  door_->is_serving = false;
+  calls_.hold();
+  publish_load();
+}
+
+void server::close() {
+  if (closing_since_ != never)
+    return;
+  closing_since_ = home_.now();
+  calls_.close();
+  for (auto& each : entrances_)
+    each.acceptor.close();
+  for (const auto& each : std::vector(connections_.begin(), connections_.end()))
+    each->begin_closing();
+}
+
+std::size_t server::drop_connections() {
+  std::size_t interrupted = 0;
+  for (const auto& each : std::vector(connections_.begin(), connections_.end())) {
+    each->advance();
+    interrupted += each->is_open() && each->is_mid_reply() ? 1 : 0;
+    each->close();
+  }
+  return interrupted;
+}
+
+void server::accept(const entrance& through, descriptor socket) {
+  const auto added = std::make_shared<connection>(*this, through, std::move(socket));
+  added->place = connections_.insert(connections_.end(), added);
+  publish_load();
+  added->advance();
+}
+
+void server::remove(const connection& ended) {
+  connections_.erase(ended.place);
+  publish_load();
+  if (connections_.empty())
+    changed_.notify();
+}
+
+void server::publish_load() {
+  for (auto& each : entrances_)
+    each.acceptor.set_load(connections_.size(), calls_.is_serving());
+}
+
+} // namespace troupe::rpc
