@@ -35,7 +35,7 @@ runtime_dep = declare_dependency(
   link_with: static_library('troupe-runtime', runtime_sources,
     cpp_pch: 'pch/runtime.hpp',
     dependencies: [public, curl, dependency('openssl'), cpp.find_library('cctz'),
-                   dependency('mpack'), dependency('zlib')]))
+                   dependency('zlib')]))
 
 # Each is a library of its own, behind the option of its name: `troupe-NAME` to other projects.
 all_parts = []

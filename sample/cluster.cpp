@@ -1,5 +1,5 @@
-// A gateway, a backend and a singleton. cluster.toml runs them in one process, and cluster.sh runs the
-// same program as three, on etcd.
+// A gateway, a backend and a singleton. cluster.toml runs them in one process, and cluster.sh runs
+// the same program as three, on etcd.
 
 #include <troupe/etcd/etcd.hpp>
 #include <troupe/troupe.hpp>
@@ -26,7 +26,9 @@ constexpr troupe::rpc::method<question, offer> price{"price", troupe::rpc::idemp
 
 struct backend : troupe::service<> {
   void methods(troupe::rpc::methods& rpc) override {
-    rpc.add(price, [](const question& asked) { return offer{asked.item, 25 * asked.item->size(), getpid()}; });
+    rpc.add(price, [](const question& asked) {
+      return offer{asked.item, 25 * asked.item->size(), getpid()};
+    });
   }
 };
 

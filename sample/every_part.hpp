@@ -19,5 +19,7 @@ inline troupe::app& use_every_part(troupe::app& app) {
       .use<troupe::redis>()
       .use<troupe::memcache>()
       .use<troupe::kafka>()
-      .use<troupe::etcd>().use<troupe::grpc>().use<troupe::nacos>();
+      .use<troupe::etcd>()
+      .use<troupe::grpc>()
+      .use<troupe::nacos>();
 }

@@ -41,6 +41,13 @@ struct options {
 };
 BOOST_DESCRIBE_STRUCT(options, (), (startup, shutdown, block, uses, calls, label, ticks))
 
+struct sample {
+  std::vector<std::int64_t> numbers;
+  std::map<std::string, troupe::blob> parts;
+  troupe::timestamp when;
+};
+BOOST_DESCRIBE_STRUCT(sample, (), (numbers, parts, when))
+
 std::chrono::milliseconds span_in(const troupe::http::request& req) {
   return std::chrono::milliseconds{req.param<std::uint32_t>("ms")};
 }
@@ -75,6 +82,7 @@ public:
   void methods(troupe::rpc::methods& rpc) override {
     rpc.add("label", [this] { return settings()->label; });
     rpc.add("echo", [](troupe::rpc::payload sent) { return sent; });
+    rpc.add("recode", [](const sample& sent) { return sent; });
     rpc.add("sleep", [](std::uint32_t ms) { return troupe::sleep(std::chrono::milliseconds{ms}); });
   }
 

@@ -62,7 +62,8 @@ public:
       const auto asked = number(req.param<int>("ms"), req.query("note").value_or(""));
       co_return (co_await upstream_.call<Number>("Wait", asked)).note();
     });
-    http.get("/double/{count}", [this](troupe::http::request& req) { return doubled(req.param<int>("count")); });
+    http.get("/double/{count}",
+             [this](troupe::http::request& req) { return doubled(req.param<int>("count")); });
   }
 
   task<> shutdown(std::string_view /*reason*/) override {
@@ -86,7 +87,8 @@ private:
 
   troupe::grpc_client<Tally> upstream_{
       settings()->upstream,
-      {.tls = settings()->ca_file ? std::optional{troupe::client_tls{*settings()->ca_file}} : std::nullopt,
+      {.tls = settings()->ca_file ? std::optional{troupe::client_tls{*settings()->ca_file}}
+                                  : std::nullopt,
        .timeout = std::chrono::seconds{1},
        .metadata = {{"who", "tally"}}}};
 };

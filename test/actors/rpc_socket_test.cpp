@@ -47,7 +47,9 @@ TEST_CASE("rpc: calls share a connection, and replies may come in any order") {
   const far_app far{"token = 'sesame'"};
   const auto endpoints = fmt::format("endpoints = ['{}']\n", far.address());
   with_far(endpoints + "token = 'sesame'\ngzip = true", [](provider far) -> task<> {
-    co_await at_once(200, [&](int i) -> task<> { CHECK(co_await far.call<int>("nap", (200 - i) % 50) == (200 - i) % 50); });
+    co_await at_once(200, [&](int i) -> task<> {
+      CHECK(co_await far.call<int>("nap", (200 - i) % 50) == (200 - i) % 50);
+    });
     for (const auto format : {rpc::encoding::raw, rpc::encoding::json, rpc::encoding::msgpack})
       for (const std::size_t size : {0, 10, 3'000'000}) {
         const blob sent(size, std::byte{0xfe});
@@ -56,7 +58,9 @@ TEST_CASE("rpc: calls share a connection, and replies may come in any order") {
     co_await far.notify("count");
     CHECK(co_await far.call<int>("count") == 2);
   });
-  with_far(endpoints, [](provider far) -> task<> { CHECK_HAS(co_await failure_of(far.call("name")), "40100: "); });
+  with_far(endpoints, [](provider far) -> task<> {
+    CHECK_HAS(co_await failure_of(far.call("name")), "40100: ");
+  });
 }
 
 TEST_CASE("rpc: a call or a reply that is too large fails alone") {
@@ -73,12 +77,13 @@ TEST_CASE("rpc: a call or a reply that is too large fails alone") {
   });
 }
 
-TEST_CASE("rpc: endpoints get their weights' shares, labels choose among them, and a broadcast reaches all") {
+TEST_CASE("rpc: endpoints get their weights' shares, labels choose among them, and a broadcast "
+          "reaches all") {
   const far_app first;
   const far_app second;
   std::optional<far_app> gone{std::in_place};
-  const auto keys = fmt::format("endpoints = ['{}?weight=3&zone=a', '{}?zone=b', '{}?zone=b']", first.address(),
-                                second.address(), gone->address());
+  const auto keys = fmt::format("endpoints = ['{}?weight=3&zone=a', '{}?zone=b', '{}?zone=b']",
+                                first.address(), second.address(), gone->address());
   gone.reset();
   with_far(keys, [&](provider far) -> task<> {
     for (int i = 0; i < 400; ++i)
@@ -90,7 +95,8 @@ TEST_CASE("rpc: endpoints get their weights' shares, labels choose among them, a
     CHECK(counts[0].reply.value() + counts[1].reply.value() == 402);
     CHECK(counts[2].reply.error().kind() == error_kind::unreachable);
     for (int i = 1; i <= 5; ++i)
-      CHECK(co_await far.with({.labels = {{"zone", "b"}}}).call<int>("count") == counts[1].reply.value() + i);
+      CHECK(co_await far.with({.labels = {{"zone", "b"}}}).call<int>("count") ==
+            counts[1].reply.value() + i);
     CHECK_HAS(co_await failure_of(far.with({.labels = {{"zone", "c"}}}).call("count")), "50391: ");
   });
 }

@@ -1,5 +1,6 @@
-// `callers run callers WORK SECONDS COUNT [SIZE]`: COUNT tasks on one loop call the component or the
-// service "it" as fast as they can. Prints their calls a second. The type "echo" is that service.
+// `callers run callers WORK SECONDS COUNT [SIZE]`: COUNT tasks on one loop call the component or
+// the service "it" as fast as they can. Prints their calls a second. The type "echo" is that
+// service.
 
 #include "../../sample/every_part.hpp"
 #include <troupe/core/task_group.hpp>
@@ -28,7 +29,8 @@ public:
   task<> command(std::span<const std::string> args) override {
     it_ = co_await env().find<troupe::component>("it");
     count_ = std::stoi(args[2]);
-    const auto work = it_ ? work_named(args[0]) : echoing(co_await env().provider("it"), std::stoul(args[3]));
+    const auto work =
+        it_ ? work_named(args[0]) : echoing(co_await env().provider("it"), std::stoul(args[3]));
     co_await run(work, std::chrono::milliseconds{200}); // Opens the connections.
     const auto began = env().now();
     const auto calls = co_await run(work, std::chrono::seconds{std::stoi(args[1])});

@@ -4,6 +4,7 @@
 #include "tally.grpc.pb.h"
 
 #include <fmt/format.h>
+
 #include <grpcpp/grpcpp.h>
 
 namespace {
@@ -26,7 +27,8 @@ void serve() {
   Tally::AsyncService service;
   grpc::ServerBuilder builder;
   int port = 0;
-  builder.AddListeningPort("127.0.0.1:0", grpc::InsecureServerCredentials(), &port).RegisterService(&service);
+  builder.AddListeningPort("127.0.0.1:0", grpc::InsecureServerCredentials(), &port)
+      .RegisterService(&service);
   const auto queue = builder.AddCompletionQueue();
   const auto server = builder.BuildAndStart();
   fmt::print("{}\n", port);
@@ -57,7 +59,8 @@ struct made_call {
   std::unique_ptr<grpc::ClientAsyncResponseReader<Number>> reader;
 };
 
-double rate_of(Tally::Stub& stub, std::chrono::milliseconds span, int count, const Number& request) {
+double rate_of(Tally::Stub& stub, std::chrono::milliseconds span, int count,
+               const Number& request) {
   grpc::CompletionQueue queue;
   const auto began = std::chrono::steady_clock::now();
   for (int i = 0; i < count; ++i)
@@ -85,9 +88,11 @@ int main(int argc, char** argv) {
   }
   grpc::ChannelArguments arguments;
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  const auto stub = Tally::NewStub(grpc::CreateCustomChannel(argv[1], grpc::InsecureChannelCredentials(), arguments));
+  const auto stub = Tally::NewStub(
+      grpc::CreateCustomChannel(argv[1], grpc::InsecureChannelCredentials(), arguments));
   Number request;
   request.set_note(std::string(std::stoul(argv[4]), 'x'));
   rate_of(*stub, std::chrono::milliseconds{200}, std::stoi(argv[3]), request);
-  fmt::print("{}\n", rate_of(*stub, std::chrono::seconds{std::stoi(argv[2])}, std::stoi(argv[3]), request));
+  fmt::print("{}\n",
+             rate_of(*stub, std::chrono::seconds{std::stoi(argv[2])}, std::stoi(argv[3]), request));
 }

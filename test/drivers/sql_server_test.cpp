@@ -218,7 +218,8 @@ TEST_CASE("postgres: its own spellings and types keep their meaning") {
         CHECK((co_await db.run(all)).columns.size() == 3);
         co_await db.execute("INSERT INTO marks VALUES (1)");
         for (const auto* type : {"real", "float8"}) {
-          co_await db.execute(fmt::format("DO $$ BEGIN ALTER TABLE marks ALTER level TYPE {}; END $$", type));
+          co_await db.execute(
+              fmt::format("DO $$ BEGIN ALTER TABLE marks ALTER level TYPE {}; END $$", type));
           co_await db.execute("UPDATE marks SET level = ?", 0.1);
         }
         CHECK(co_await db.query_one<double>("SELECT level FROM marks") == 0.1);

@@ -6,6 +6,7 @@ import urllib.parse
 
 from browser import Browser
 from harness import TestCase, eventually
+from servers import Etcd
 
 CONFIG = """
 node = {listen = "127.0.0.1:0", token = "s3cret"}
@@ -31,6 +32,12 @@ class Page(TestCase):
 
     def row(self, table, text):
         return eventually(lambda: [row for row in self.browser.table(table) if text in " ".join(row)], f"{text} in {table}")[0]
+
+    def test_it_shows_the_other_nodes(self):
+        discovery = f'discovery.url = "etcd://127.0.0.1:{self.enterContext(Etcd()).port}"\n'
+        other = self.drill(discovery + 'workers."<b>".type = "drill"')
+        self.browser.open(self.drill(discovery + CONFIG).url("/", "node"))
+        eventually(lambda: self.row("nodes", str(other.popen.pid))[3:] == ["ready", "<b>"])
 
     def test_it_follows_the_tree_the_requests_and_a_slow_stop(self):
         self.browser.open(self.node.url("/", "node"))

@@ -8,6 +8,7 @@ import ssl
 import struct
 import time
 
+import msgpack
 from harness import TestCase, eventually, make_certificate, steady_calls
 from mock_server import MockServer
 from rpcx import ERROR, GZIP, HEARTBEAT, JSON, MSGPACK, ONEWAY, RAW, RESPONSE, Client, Frame, Server
@@ -39,6 +40,14 @@ class Serving(TestCase):
             reply = client.call(*call)
             self.assertEqual((reply.flags, reply.metadata["__troupe_code"]), (RESPONSE | ERROR, code))
             self.assertIn(text, reply.metadata["__rpcx_error__"])
+
+    def test_messagepack_agrees_with_pythons_at_every_width(self):
+        client = self.connect(self.drill(BACKEND))
+        edges = [sign * 2**power + step for power in range(63) for sign in (1, -1) for step in (-1, 0, 1)]
+        for size, seconds, nanoseconds in [(15, 60, 0), (16, 60, 5000), (32, -60, 0), (256, 2**35, 1000), (65536, 0, 0)]:
+            sent = {"numbers": edges + [-2**63] * size, "when": msgpack.Timestamp(seconds, nanoseconds),
+                    "parts": {str(each): b"" for each in range(size)} | {"k" * each: bytes(each) for each in (size - 1, size)}}
+            self.assertEqual(client.call("back", "recode", sent, MSGPACK).value, sent)
 
     def test_gzip_oneway_heartbeats_and_deadlines(self):
         client = self.connect(self.drill(BACKEND))

@@ -19,9 +19,9 @@ public:
   }
 
   void methods(rpc::methods& rpc) override {
- if (hooks_.methods)
- hooks_.methods(env(), rpc);
-}
+    if (hooks_.methods)
+      hooks_.methods(env(), rpc);
+  }
 
   void messages(mailbox& inbox) override {
     if (hooks_.messages)

@@ -44,9 +44,11 @@ std::variant<command_line, int> command_line::parse(std::span<const char* const>
   run->add_option("WORKER", line.unit, "Its name")->required();
   run->add_option("ARGS", line.arguments, "For its command, options too");
   run->positionals_at_end();
-  auto* status = add(verb::status, "status", "Shows the running node's units; exits with 0 if it is ready");
+  auto* status =
+      add(verb::status, "status", "Shows the running node's units; exits with 0 if it is ready");
   status->add_flag("--json", line.as_json, "Prints JSON");
-  status->add_flag("--cluster", line.whole_cluster, "Shows every node that discovery knows instead");
+  status->add_flag("--cluster", line.whole_cluster,
+                   "Shows every node that discovery knows instead");
   add(verb::events, "events", "Follows the running node's transitions")
       ->add_flag("--json", line.as_json, "Prints JSON on a terminal too");
   auto* install = add(verb::install, "install", "Starts a unit in the running node");

@@ -75,7 +75,8 @@ public:
   }
 
   task<int> cluster(bool as_json) {
-    const auto nodes = (co_await call("GET", "/v1/cluster")).json<std::vector<discovery::node_record>>();
+    const auto nodes =
+        (co_await call("GET", "/v1/cluster")).json<std::vector<discovery::node_record>>();
     print(as_json ? json::encode(nodes) : cluster_text(nodes));
     co_return 0;
   }
@@ -181,7 +182,8 @@ task<int> carry_out(const command_line& line) {
   const auto unit = "/v1/units/" + http::escape(line.unit);
   switch (line.action) {
   case status:
-    co_return co_await (line.whole_cluster ? node.cluster(line.as_json) : node.status(line.as_json));
+    co_return co_await (line.whole_cluster ? node.cluster(line.as_json)
+                                           : node.status(line.as_json));
   case events:
     co_return co_await node.events(line.as_json || isatty(STDOUT_FILENO) == 0);
   case install:

@@ -76,12 +76,14 @@ std::string cluster_text(const std::vector<discovery::node_record>& nodes) {
       width = std::max(width, unit.name.size());
   std::vector<std::string> lines;
   for (const auto& node : nodes) {
-    lines.push_back(one_line(fmt::format("{} pid {}{}{}{}{}", node.host, node.pid, node.address.empty() ? "" : " at ",
-                                node.address, lines.empty() ? " (this node)" : "", node.leaving ? ", leaving" : "")));
+    lines.push_back(one_line(fmt::format(
+        "{} pid {}{}{}{}{}", node.host, node.pid, node.address.empty() ? "" : " at ", node.address,
+        lines.empty() ? " (this node)" : "", node.leaving ? ", leaving" : "")));
     for (const auto& unit : node.units)
-      lines.push_back(fmt::format("{} {:{}}  {:7}  {}{}", &unit == &node.units.back() ? "└─" : "├─",
-                                  one_line(unit.name), width, one_line(unit.kind), one_line(unit.state),
-                                  unit.instances > 1 ? fmt::format(", {} of {} ready", unit.ready, unit.instances) : ""));
+      lines.push_back(fmt::format(
+          "{} {:{}}  {:7}  {}{}", &unit == &node.units.back() ? "└─" : "├─", one_line(unit.name),
+          width, one_line(unit.kind), one_line(unit.state),
+          unit.instances > 1 ? fmt::format(", {} of {} ready", unit.ready, unit.instances) : ""));
   }
   return fmt::format("{}", fmt::join(lines, "\n"));
 }

@@ -48,7 +48,8 @@ net::address directory::address_of(std::string_view unit, protocol spoken) const
 std::optional<net::address> directory::bound(std::string_view unit, protocol spoken) const {
   const std::lock_guard lock{mutex_};
   const auto found = units_.find(unit);
-  return found != units_.end() && found->second.sockets ? found->second.sockets->bound(spoken) : std::nullopt;
+  return found != units_.end() && found->second.sockets ? found->second.sockets->bound(spoken)
+                                                        : std::nullopt;
 }
 
 caf::actor directory::component(std::string_view name) const {

@@ -8,7 +8,9 @@ std::shared_ptr<net::listener> listeners::at(protocol spoken, const net::address
   for (const auto& each : entries_)
     if (each.spoken == spoken && each.wanted == wanted)
       return each.shared;
-  return entries_.emplace_back(spoken, wanted, std::make_shared<net::listener>(wanted, std::move(inherited))).shared;
+  return entries_
+      .emplace_back(spoken, wanted, std::make_shared<net::listener>(wanted, std::move(inherited)))
+      .shared;
 }
 
 std::optional<net::address> listeners::bound(protocol spoken) const {

@@ -51,7 +51,8 @@ struct stepped {
   stop_step what;
 };
 
-/// The sender holds a provider for `service`, which is to keep serving until the sender has stopped.
+/// The sender holds a provider for `service`, which is to keep serving until the sender has
+/// stopped.
 struct calls {
   std::string service;
 };

@@ -44,11 +44,12 @@ membership::membership(loop& control, std::shared_ptr<app_context> app, const pl
   app_->cluster = std::make_shared<discovery::cluster>(
       fmt::format("{:016x}", control.random()), app_->log.about(std::string{discovery_name}),
       [&context = *app_, started] { return describe_node(context, started); });
-  app_->providers =
-      std::make_shared<discovery::providers>(app_->cluster, layout.providers, app_->log, app_->metrics);
+  app_->providers = std::make_shared<discovery::providers>(app_->cluster, layout.providers,
+                                                           app_->log, app_->metrics);
 }
 
-void membership::join(const discovery::options& options, unique_function<void(const result<>&)> on_outcome) {
+void membership::join(const discovery::options& options,
+                      unique_function<void(const result<>&)> on_outcome) {
   has_store_ = static_cast<bool>(options.make_store);
   if (!has_store_) {
     on_outcome({});
@@ -61,13 +62,14 @@ void membership::join(const discovery::options& options, unique_function<void(co
       app_->readiness.clear(connecting);
     on_outcome(outcome);
   };
-  app_->cluster->connect(app_->loops.discovery(), options,
-                         [self = self_, control = control_.shared_from_this()](const result<>& outcome) {
-                           control->post([self, outcome] {
-                             if (*self != nullptr)
-                               (*self)->on_outcome_(outcome);
-                           });
-                         });
+  app_->cluster->connect(
+      app_->loops.discovery(), options,
+      [self = self_, control = control_.shared_from_this()](const result<>& outcome) {
+        control->post([self, outcome] {
+          if (*self != nullptr)
+            (*self)->on_outcome_(outcome);
+        });
+      });
 }
 
 void membership::note_transition() {

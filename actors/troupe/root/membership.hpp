@@ -1,21 +1,21 @@
 #pragma once
 
 #include "troupe/core/condition.hpp"
-#include "troupe/root/plan.hpp"
 #include "troupe/lifecycle/app_context.hpp"
+#include "troupe/root/plan.hpp"
 
 namespace troupe {
 
-/// The app's part in its cluster, from before the first unit starts until after the node has stopped.
-/// It is part of the root, on the control loop.
+/// The app's part in its cluster, from before the first unit starts until after the node has
+/// stopped. It is part of the root, on the control loop.
 class membership {
 public:
   /// Gives the app its cluster and its providers.
   membership(loop& control, std::shared_ptr<app_context> app, const plan& layout);
   ~membership() { *self_ = nullptr; }
 
-  /// `on_outcome` is called with success once units may start, and before that with any failure. With
-  /// no store, it is called at once.
+  /// `on_outcome` is called with success once units may start, and before that with any failure.
+  /// With no store, it is called at once.
   void join(const discovery::options& options, unique_function<void(const result<>&)> on_outcome);
 
   /// Other nodes hear of it soon, together with the changes that follow.

@@ -18,8 +18,9 @@ std::string_view table_of(const unit_spec& unit) {
 constexpr std::string_view log_styles[] = {"auto", "json", "text"};
 
 void check_tables(const codec::reader& root, const catalog& known) {
-  std::vector<std::string_view> tables{"runtime", "log",        "shutdown", "node",
-                                       "trace", "discovery", "providers", "components", "services", "workers"};
+  std::vector<std::string_view> tables{"runtime",  "log",       "shutdown",  "node",
+                                       "trace",    "discovery", "providers", "components",
+                                       "services", "workers"};
   for (const auto& [table, make] : known.remotes)
     tables.emplace_back(table);
   if (constexpr std::string_view nacos = "nacos";
@@ -186,11 +187,13 @@ plan plan::read(const document& parsed, const catalog& known) {
   return made;
 }
 
-std::optional<std::pair<std::string_view, std::string_view>> plan::lack_of(const unit_spec& unit) const {
+std::optional<std::pair<std::string_view, std::string_view>>
+plan::lack_of(const unit_spec& unit) const {
   if (unit.singleton && (!discovery.url || trim(discovery.url->reveal()).empty()))
     return {{"singleton", "needs [discovery] with a url, to hold the election"}};
   if (unit.grpc && make_grpc == nullptr)
-    return {{"grpc", "needs its library: link troupe-grpc and add app.use<troupe::grpc>() to main"}};
+    return {
+        {"grpc", "needs its library: link troupe-grpc and add app.use<troupe::grpc>() to main"}};
   return std::nullopt;
 }
 

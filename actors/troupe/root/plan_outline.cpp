@@ -20,8 +20,8 @@ outline outline_of_tables(const plan& layout) {
                       {"shutdown", codec::outline_of(layout.shutdown)},
                       {"node", codec::outline_of(layout.node)},
                       {"trace", codec::outline_of(layout.trace)},
- {"discovery", layout.discovery.outline()},
- {"providers", codec::outline_of(layout.providers)}}};
+                      {"discovery", layout.discovery.outline()},
+                      {"providers", codec::outline_of(layout.providers)}}};
 }
 
 outline outline_of_unit(const unit_options& options, const std::string& type, outline settings) {

@@ -19,9 +19,11 @@ unit_spec_ptr with_socket_of(const unit_spec& configured, unit_spec_ptr spec) {
   return changed;
 }
 
-void forget_user(stop_order::user_map& users, const std::vector<std::string>& used, const std::string& user) {
+void forget_user(stop_order::user_map& users, const std::vector<std::string>& used,
+                 const std::string& user) {
   for (const auto& name : used)
-    if (const auto found = users.find(name); found != users.end() && found->second.erase(user) > 0 && found->second.empty())
+    if (const auto found = users.find(name);
+        found != users.end() && found->second.erase(user) > 0 && found->second.empty())
       users.erase(found);
 }
 
@@ -212,12 +214,14 @@ result<> roster::check_install(const unit_spec& spec) const {
       return invalid(fmt::format("{} needs {}, but no unit of that name is installed", spec.name,
                                  quote(name)));
     if (need->second.unit->spec().singleton)
-      return invalid(fmt::format("{} needs {}, which is a singleton and may be running elsewhere", spec.name, quote(name)));
+      return invalid(fmt::format("{} needs {}, which is a singleton and may be running elsewhere",
+                                 spec.name, quote(name)));
   }
   if (const auto lack = plan_->lack_of(spec))
     return invalid(fmt::format("{} {}", lack->first, lack->second));
   if (spec.singleton && dependents_.contains(spec.name))
-    return invalid(fmt::format("{} cannot be a singleton, since {} need(s) it", spec.name, brief(dependents_.at(spec.name))));
+    return invalid(fmt::format("{} cannot be a singleton, since {} need(s) it", spec.name,
+                               brief(dependents_.at(spec.name))));
   // One that has failed may have left units that need it.
   if (dependents_.contains(spec.name) && depends_on(spec, spec.name))
     return invalid(fmt::format("the needs of {0} close a cycle: {1} still need(s) {0}", spec.name,
@@ -306,7 +310,11 @@ void roster::retire_in_order(unique_function<msg::retire()> order) {
     if (!each.unit->is_gone())
       names.push_back(name);
   retire_now(next_order_(), true);
-  retire_groups(stop_order_.emplace(std::move(names), std::initializer_list<const stop_order::user_map*>{&dependents_, &callers_}).first());
+  retire_groups(
+      stop_order_
+          .emplace(std::move(names),
+                   std::initializer_list<const stop_order::user_map*>{&dependents_, &callers_})
+          .first());
 }
 
 void roster::retire_groups(const std::vector<const stop_order::group*>& free) {

@@ -29,7 +29,8 @@ task<outcome> shutdown::run() {
   co_await stop_units();
   co_await stop_components();
   co_await stop_node();
-  co_await tree_.membership.disconnect(std::clamp(deadline_, now() + last_wait / 10, now() + last_wait));
+  co_await tree_.membership.disconnect(
+      std::clamp(deadline_, now() + last_wait / 10, now() + last_wait));
   co_await stop_monitor();
   co_await flush_traces();
   co_await await_plain_actors();

@@ -6,8 +6,8 @@
 namespace troupe {
 namespace {
 
-/// Appends all that `start` leads to and that is not `seen`, each after those that it leads to. It has
-/// a stack of its own, since a chain may be as long as the config allows.
+/// Appends all that `start` leads to and that is not `seen`, each after those that it leads to. It
+/// has a stack of its own, since a chain may be as long as the config allows.
 void walk_from(std::size_t start, const std::vector<std::vector<std::size_t>>& edges,
                std::vector<bool>& seen, std::vector<std::size_t>& finished) {
   if (seen[start])
@@ -34,7 +34,8 @@ stop_order::stop_order(std::vector<std::string> units, std::initializer_list<con
   for (const auto* map : users)
     for (const auto& [name, its_users] : *map)
       for (const auto& each : its_users)
-        if (const auto used = index_of(name), user = index_of(each); std::max(used, user) < units_.size()) {
+        if (const auto used = index_of(name), user = index_of(each);
+            std::max(used, user) < units_.size()) {
           uses_[user].push_back(used);
           used_by[used].push_back(user);
         }

@@ -38,7 +38,7 @@ tree::tree(pinned_actor& root, std::shared_ptr<app_context> app, caf::actor moni
            std::shared_ptr<const plan> layout, roster::stop_handler on_stop)
     : root(root), app(std::move(app)), layout(std::move(layout)),
       membership(root.home(), this->app, *this->layout),
- units(root, this->app, this->layout, std::move(on_stop), changed),
+      units(root, this->app, this->layout, std::move(on_stop), changed),
       watchdog(this->app, [this](const loop& stuck) { return names_on(units, stuck, false); }),
       monitor(std::move(monitor)), progress_(root.home(), [this] { report_progress(); }) {
   root.monitor(this->monitor);
@@ -58,7 +58,8 @@ void tree::start(completion done) {
     app->board.list_component(spec.config.name);
   }
   app->make_grpc = layout->make_grpc;
-  membership.join(layout->discovery, [this](const troupe::result<>& outcome) { units.on_discovery(outcome); });
+  membership.join(layout->discovery,
+                  [this](const troupe::result<>& outcome) { units.on_discovery(outcome); });
   units.start(std::move(done));
   app->readiness.clear({readiness::source::app, {}});
 }

@@ -5,8 +5,8 @@
 
 namespace troupe {
 
-/// A singleton's bid, for as long as one instance lives. It keeps time on the instance's own loop, so
-/// that the leader steps down even if discovery's loop is held up.
+/// A singleton's bid, for as long as one instance lives. It keeps time on the instance's own loop,
+/// so that the leader steps down even if discovery's loop is held up.
 class candidacy {
 public:
   /// Each function is called at most once. `on_deposed` gets the moment by which to have stopped.

@@ -74,8 +74,8 @@ public:
 
   // -- other services ---------------------------------------------------------------------------
 
-  /// The way to call `service`, wherever it runs, even if it does not yet. If that is in this process,
-  /// it keeps serving until this unit has stopped.
+  /// The way to call `service`, wherever it runs, even if it does not yet. If that is in this
+  /// process, it keeps serving until this unit has stopped.
   task<troupe::provider> provider(std::string service);
 
   /// Serves this service's RPC methods on a further address, until the unit stops for good. Returns

@@ -11,7 +11,8 @@ void ports::enroll(service_hooks& service, offer& into) {
   enroll_http(into.routes);
   if (!into.methods.empty()) {
     if (!rpc_) {
-      rpc_ = std::make_unique<rpc::server>(seat_.actor.home(), spec.name, spec.rpc, outputs(), seat_.changed);
+      rpc_ = std::make_unique<rpc::server>(seat_.actor.home(), spec.name, spec.rpc, outputs(),
+                                           seat_.changed);
       all_.push_back(rpc_.get());
     }
     if (spec.rpc)
@@ -21,7 +22,8 @@ void ports::enroll(service_hooks& service, offer& into) {
     return;
   const auto source = seat_.sockets->at(protocol::grpc, spec.grpc->listen);
   if (!grpc_)
-    grpc_ = seat_.app->make_grpc({*spec.grpc, source, {seat_.app, &seat_.app->readiness}, outputs(), seat_.changed});
+    grpc_ = seat_.app->make_grpc(
+        {*spec.grpc, source, {seat_.app, &seat_.app->readiness}, outputs(), seat_.changed});
   into.grpc = grpc_->enroll([&](grpc_registry& registry) { service.grpc_methods(registry); });
   if (into.grpc && std::ranges::find(all_, grpc_.get()) == all_.end()) {
     all_.push_back(grpc_.get());
@@ -39,9 +41,10 @@ void ports::enroll_http(const http::router& routes) {
     return;
   }
   const auto source = seat_.sockets->at(protocol::http, spec.http->listen, spec.http->inherited);
-  http_ = std::make_unique<http::server>(seat_.actor.home(), *spec.http, source,
-                                         std::shared_ptr<const http::probes>{seat_.app, &seat_.app->readiness},
-                                         outputs(), seat_.changed);
+  http_ = std::make_unique<http::server>(
+      seat_.actor.home(), *spec.http, source,
+      std::shared_ptr<const http::probes>{seat_.app, &seat_.app->readiness}, outputs(),
+      seat_.changed);
   all_.push_back(http_.get());
   announce(protocol::http, *source, spec.http->tls ? "https" : "http");
 }
@@ -132,14 +135,18 @@ std::size_t ports::drop_connections() {
 }
 
 telemetry ports::outputs() const {
-  return {seat_.actor.log(), seat_.app->metrics, {seat_.spec->name, seat_.index}, seat_.spans.get(),
+  return {seat_.actor.log(),
+          seat_.app->metrics,
+          {seat_.spec->name, seat_.index},
+          seat_.spans.get(),
           seat_.vitals->connections};
 }
 
 void ports::announce(protocol spoken, const net::listener& source, std::string_view scheme) const {
   if (const auto bound = source.bound(); bound && seat_.index == 0)
-    seat_.actor.log().info({{"event", "listening"}, {"protocol", name_of(spoken)}, {"address", bound->text()}},
-                           "listening on {}://{}", scheme, bound->text());
+    seat_.actor.log().info(
+        {{"event", "listening"}, {"protocol", name_of(spoken)}, {"address", bound->text()}},
+        "listening on {}://{}", scheme, bound->text());
 }
 
 } // namespace troupe

@@ -15,7 +15,8 @@ public:
   /// route, and requests wait until the service is ready.
   virtual void routes(http::router& /*http*/) {}
 
-  /// Registers RPC methods, likewise. Callers in this process reach them even with no `rpc` address.
+  /// Registers RPC methods, likewise. Callers in this process reach them even with no `rpc`
+  /// address.
   virtual void methods(rpc::methods& /*rpc*/) {}
 
   /// Registers gRPC methods, likewise; see <troupe/grpc/grpc.hpp>. Runs only with a `grpc` address.

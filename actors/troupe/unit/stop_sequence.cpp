@@ -91,7 +91,10 @@ task<> instance::await_cycle() {
   auto& place = *seat_;
   place.life.step("draining together with the units that it calls");
   co_await place.budget.until(
-      [&] { return requests_.empty() && jobs_.running().empty() && (!place.server || place.server->drained()); },
+      [&] {
+        return requests_.empty() && jobs_.running().empty() &&
+               (!place.server || place.server->drained());
+      },
       mark::work);
   const std::weak_ptr others = std::exchange(place.cycle, nullptr);
   while (!others.expired() && scope_->home().now() < place.budget.at(mark::work))

@@ -31,8 +31,8 @@ struct unit_options {
   std::size_t max_asks = 10'000;
 };
 BOOST_DESCRIBE_STRUCT(unit_options, (),
-                      (http, rpc, grpc, instances, needs, start_timeout, ready_timeout, restart, optional,
-                       autostart, singleton, max_jobs, max_asks))
+                      (http, rpc, grpc, instances, needs, start_timeout, ready_timeout, restart,
+                       optional, autostart, singleton, max_jobs, max_asks))
 
 /// A unit's table, checked.
 struct unit_spec : unit_options {

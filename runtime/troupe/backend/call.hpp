@@ -24,7 +24,8 @@ public:
   std::string_view operation;
   /// Whether it can take no effect if its reply is lost, like a read.
   bool harmless = false;
-  /// Whether, once sent, it is awaited even if its caller is cancelled or the request's deadline passes.
+  /// Whether, once sent, it is awaited even if its caller is cancelled or the request's deadline
+  /// passes.
   bool shielded = false;
   /// Added to the component's timeout.
   duration extra_time{};

@@ -25,7 +25,7 @@ inline constexpr std::size_t default_max_calls = 10'000;
 /// The component's URL, with the password from wherever the config has it. Throws as
 /// `net::server_url::parse` does.
 inline net::server_url url_of(const component_config& config, std::uint16_t default_port) {
- return net::server_url::parse(config.url.reveal(), default_port, config.password);
+  return net::server_url::parse(config.url.reveal(), default_port, config.password);
 }
 
 } // namespace backend

@@ -44,8 +44,8 @@ public:
   const duration timeout;
   const std::size_t max_calls;
 
-  /// Unless it gets one or is refused, the lane has been queued, and will be given a connection or woken.
-  /// `urgent` ignores the delay after a failure.
+  /// Unless it gets one or is refused, the lane has been queued, and will be given a connection or
+  /// woken. `urgent` ignores the delay after a failure.
   offer take(const std::shared_ptr<lane>& taker, bool wants_new, bool urgent);
   void put(connection_ptr idle);
 

@@ -80,7 +80,8 @@ outline outline_of(const T& value, const outline_path& outer) {
   } else if constexpr (std::floating_point<T>) {
     single(form::number, value);
   } else if constexpr (std::is_same_v<T, std::string> || std::is_same_v<T, secret> ||
-                       std::is_same_v<T, std::filesystem::path> || std::is_same_v<T, blob> || calendar_time<T>) {
+                       std::is_same_v<T, std::filesystem::path> || std::is_same_v<T, blob> ||
+                       calendar_time<T>) {
     single(form::text, value);
   } else if constexpr (std::is_same_v<T, byte_size>) {
     single(form::size, value);

@@ -65,8 +65,7 @@ void reading::throw_faults(std::string_view subject) const {
   std::vector<std::string> parts;
   for (const auto& [path, message] : faults)
     if (parts.size() < most_shown)
-      parts.push_back(
-          fmt::format("{} {}", path.empty() ? subject : to_string(path), message));
+      parts.push_back(fmt::format("{} {}", path.empty() ? subject : to_string(path), message));
   throw invalid(fmt::format("{}", fmt::join(parts, "; ")));
 }
 
@@ -191,10 +190,12 @@ std::optional<std::string> reader::bytes() const {
 }
 
 std::optional<timestamp> reader::time(bool as_wall_time) const {
-  const auto parsed = value_->is_string() ? parse_timestamp(view(value_->get_string())) : std::nullopt;
+  const auto parsed =
+      value_->is_string() ? parse_timestamp(view(value_->get_string())) : std::nullopt;
   if (parsed && (!as_wall_time || fits_wall_time(*parsed)))
     return parsed;
-  fail(fmt::format(R"(must be a time{} such as "2027-01-31T12:00:00Z")", as_wall_time ? " from 1678 to 2262," : ""));
+  fail(fmt::format(R"(must be a time{} such as "2027-01-31T12:00:00Z")",
+                   as_wall_time ? " from 1678 to 2262," : ""));
   return std::nullopt;
 }
 

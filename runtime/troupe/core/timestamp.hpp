@@ -5,7 +5,8 @@
 namespace troupe {
 
 inline bool fits_wall_time(timestamp value) noexcept {
-  return std::chrono::abs(value.time_since_epoch()) <= std::chrono::floor<timestamp::duration>(wall_time::duration::max());
+  return std::chrono::abs(value.time_since_epoch()) <=
+         std::chrono::floor<timestamp::duration>(wall_time::duration::max());
 }
 
 /// `value`, or throws `invalid` if it is outside the years 1 to 9999.

@@ -6,8 +6,8 @@
 namespace troupe::discovery {
 namespace {
 
-/// Of the lease's time since its last renewal, in percent: when a leader begins to stop, and when it
-/// must have.
+/// Of the lease's time since its last renewal, in percent: when a leader begins to stop, and when
+/// it must have.
 constexpr int step_down_share = 60;
 constexpr int stopped_share = 90;
 
@@ -28,11 +28,12 @@ struct cluster::session {
   session(cluster& owner, loop& home, options given, std::function<void(const result<>&)> tell)
       : settings(std::move(given)), first_outcome(std::move(tell)), kept(settings.make_store()),
         running(owner.log_.make_scope(home, owner.log_.unit()), ended),
-        patience(home, [this] {
-          first_outcome(unreachable(fmt::format("discovery was unreachable for {}: {}",
-                                                format_duration(settings.connect_timeout),
-                                                failure.value_or("no answer"))));
-        }),
+        patience(home,
+                 [this] {
+                   first_outcome(unreachable(fmt::format("discovery was unreachable for {}: {}",
+                                                         format_duration(settings.connect_timeout),
+                                                         failure.value_or("no answer"))));
+                 }),
         leniency(home, [&owner] {
           const std::lock_guard lock{owner.mutex_};
           owner.is_lenient_ = false;
@@ -57,7 +58,8 @@ cluster::cluster(std::string id, logger log, std::function<node_record()> descri
 
 // -- the session --------------------------------------------------------------------------------
 
-void cluster::connect(loop& home, options given, std::function<void(const result<>&)> first_outcome) {
+void cluster::connect(loop& home, options given,
+                      std::function<void(const result<>&)> first_outcome) {
   const std::lock_guard lock{mutex_};
   home_ = home.shared_from_this();
   own_host_ = given.advertise;
@@ -74,25 +76,28 @@ void cluster::disconnect(time_point deadline, callback done) {
     auto& ending = *session_;
     ending.patience.cancel();
     co_await ending.running.end_by(never);
-    ending.running.spawn("leaving discovery", [&] { return ending.kept->leave(); },
-                         [this](const std::exception_ptr& failure) {
-                           if (failure)
-                             log_.warn("cannot leave, so this process stays listed until its ttl has passed: {}",
-                                       is_cancellation(failure) ? "no answer" : to_error(failure).message());
-                           else
-                             log_.info({{"event", "disconnected"}}, "disconnected");
-                         });
+    ending.running.spawn(
+        "leaving discovery", [&] { return ending.kept->leave(); },
+        [this](const std::exception_ptr& failure) {
+          if (failure)
+            log_.warn("cannot leave, so this process stays listed until its ttl has passed: {}",
+                      is_cancellation(failure) ? "no answer" : to_error(failure).message());
+          else
+            log_.info({{"event", "disconnected"}}, "disconnected");
+        });
     co_await ending.ended.until([&] { return ending.running.empty(); }, deadline);
     co_await ending.running.end_by(never);
   };
   const std::lock_guard lock{mutex_};
-  std::exchange(home_, nullptr)->post([this, self = shared_from_this(), end, done = std::move(done)]() mutable {
-    const fiber_ptr ending{new fiber{log_.make_scope(loop::here(), log_.unit()), "disconnecting"}};
-    ending->start(end, [this, self, done = std::move(done)](const std::exception_ptr&) {
-      session_.reset();
-      done();
-    });
-  });
+  std::exchange(home_, nullptr)
+      ->post([this, self = shared_from_this(), end, done = std::move(done)]() mutable {
+        const fiber_ptr ending{
+            new fiber{log_.make_scope(loop::here(), log_.unit()), "disconnecting"}};
+        ending->start(end, [this, self, done = std::move(done)](const std::exception_ptr&) {
+          session_.reset();
+          done();
+        });
+      });
 }
 
 void cluster::on_connected(std::string own_host) {
@@ -121,7 +126,8 @@ void cluster::on_failure(const error& cause) {
 
 void cluster::wake_store() const {
   if (home_)
-    home_->post([self = std::const_pointer_cast<cluster>(shared_from_this())] { self->changed.notify(); });
+    home_->post(
+        [self = std::const_pointer_cast<cluster>(shared_from_this())] { self->changed.notify(); });
 }
 
 // -- what this process tells --------------------------------------------------------------------
@@ -184,7 +190,8 @@ std::map<std::string, std::string> cluster::wanted() const {
     all.emplace(key, id_);
   if (!is_leaving_)
     for (const auto& [number, each] : adverts_)
-      all.emplace(fmt::format("{}/{}{}", each.service, keys::protocol, public_address(each.place.address).text()),
+      all.emplace(fmt::format("{}/{}{}", each.service, keys::protocol,
+                              public_address(each.place.address).text()),
                   each.place.query());
   return all;
 }
@@ -221,8 +228,8 @@ void cluster::on_lease(std::int64_t lease, time_point since, duration ttl) {
   count_votes();
 }
 
-/// The oldest bid wins. What is seen may be behind, but bids that have gone never come back, and one
-/// counts only under the lease that is being renewed.
+/// The oldest bid wins. What is seen may be behind, but bids that have gone never come back, and
+/// one counts only under the lease that is being renewed.
 void cluster::count_votes() {
   const auto now = loop::here().now();
   const auto step_down_at = renewed_ + ttl_ * step_down_share / 100;

@@ -23,12 +23,14 @@ options options::read(const codec::reader& in, const store_map& stores) {
   if (url.empty() || in.fault_count() > faults)
     return made;
 
-  const auto scheme = url.find(':') != std::string_view::npos ? ascii_lower(take_until(url, ':')) : "";
+  const auto scheme =
+      url.find(':') != std::string_view::npos ? ascii_lower(take_until(url, ':')) : "";
   const auto found = stores.find(scheme);
   if (found == stores.end()) {
-    in["url"].fail(scheme == "etcd"
-                       ? "needs its library: link troupe-etcd and add app.use<troupe::etcd>() to main"
-                       : R"(must be like "etcd://127.0.0.1:2379/troupe")");
+    in["url"].fail(
+        scheme == "etcd"
+            ? "needs its library: link troupe-etcd and add app.use<troupe::etcd>() to main"
+            : R"(must be like "etcd://127.0.0.1:2379/troupe")");
     return made;
   }
   made.make_store = [make = found->second, keys, tls] { return make(keys, tls); };

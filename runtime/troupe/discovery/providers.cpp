@@ -8,9 +8,9 @@ namespace troupe::discovery {
 struct providers::shared {
   shared(providers& owner, const std::string& service,
          const std::shared_ptr<const rpc::provider_options>& options, std::size_t writer)
-      : named(options->endpoints.empty()
-                  ? nullptr
-                  : std::make_shared<named_endpoints>(options->endpoints, owner.log_.about(service))),
+      : named(options->endpoints.empty() ? nullptr
+                                         : std::make_shared<named_endpoints>(
+                                               options->endpoints, owner.log_.about(service))),
         calls(service, options, named ? named->places() : owner.cluster_->roll_of(service),
               owner.log_.about(service), owner.metrics_, writer) {}
 
@@ -35,8 +35,8 @@ task<std::shared_ptr<rpc::balancer>> providers::acquire(std::string service) {
       const auto given = configured_.find(service);
       const auto options = std::make_shared<rpc::provider_options>(
           given != configured_.end() ? given->second : rpc::provider_options{});
-      slot = found = std::make_shared<shared>(*this, service, options,
-                                              writers_.emplace(home, writers_.size()).first->second);
+      slot = found = std::make_shared<shared>(
+          *this, service, options, writers_.emplace(home, writers_.size()).first->second);
     }
   }
   if (found->named)

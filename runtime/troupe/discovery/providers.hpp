@@ -14,8 +14,10 @@ namespace troupe::discovery {
 /// connections, until the last is let go. Any loop may call it.
 class providers {
 public:
-  providers(std::shared_ptr<cluster> known, rpc::provider_map configured, logger log, metric_registry& metrics)
-      : cluster_(std::move(known)), configured_(std::move(configured)), log_(std::move(log)), metrics_(metrics) {}
+  providers(std::shared_ptr<cluster> known, rpc::provider_map configured, logger log,
+            metric_registry& metrics)
+      : cluster_(std::move(known)), configured_(std::move(configured)), log_(std::move(log)),
+        metrics_(metrics) {}
 
   /// For the caller's loop, on which it must be let go too. It waits only for names to be resolved,
   /// and briefly.

@@ -70,7 +70,8 @@ public:
   virtual task<> leave() = 0;
 };
 
-/// Throws `invalid`, with a text that continues "url ...", if the table cannot work. Starts nothing.
+/// Throws `invalid`, with a text that continues "url ...", if the table cannot work. Starts
+/// nothing.
 using store_maker =
     std::function<std::unique_ptr<store>(const table&, const std::optional<client_tls>&)>;
 

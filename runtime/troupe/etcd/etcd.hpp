@@ -8,8 +8,8 @@ namespace etcd_driver {
 class session;
 }
 
-/// Discovery for `etcd://USER:PASSWORD@HOST:2379,HOST:2379/PATH`, through etcd's JSON gateway. Register
-/// it with `app.use<troupe::etcd>()`.
+/// Discovery for `etcd://USER:PASSWORD@HOST:2379,HOST:2379/PATH`, through etcd's JSON gateway.
+/// Register it with `app.use<troupe::etcd>()`.
 class etcd final : public discovery::store {
 public:
   static constexpr std::string_view scheme = "etcd";

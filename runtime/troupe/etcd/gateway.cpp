@@ -29,7 +29,8 @@ bool mentions(std::string_view text, std::string_view part) {
 reply result_of(std::string_view line) {
   auto parsed = json::decode<stream_line>(line);
   if (!parsed.result || parsed.result->canceled)
-    throw unreachable("etcd has ended a stream: " + quote(parsed.result ? parsed.result->cancel_reason : line));
+    throw unreachable("etcd has ended a stream: " +
+                      quote(parsed.result ? parsed.result->cancel_reason : line));
   return std::move(*parsed.result);
 }
 
@@ -37,9 +38,10 @@ reply result_of(std::string_view line) {
 
 gateway::gateway(const discovery::table& given, const std::optional<client_tls>& tls)
     : url_(net::server_url::parse(given.url->reveal(), default_port, given.password)),
-      has_tls_(tls.has_value()),
-      client_({.ca_file = tls ? tls->ca_file : "", .use_proxy = false,
-               .certificate = tls ? tls->certificate : "", .key = tls ? tls->key : ""}) {
+      has_tls_(tls.has_value()), client_({.ca_file = tls ? tls->ca_file : "",
+                                          .use_proxy = false,
+                                          .certificate = tls ? tls->certificate : "",
+                                          .key = tls ? tls->key : ""}) {
   url_.expect_servers();
   url_.expect_options();
   if (url_.user.empty() != url_.password.empty())
@@ -53,8 +55,8 @@ task<> gateway::greet(duration limit) {
   if (url_.user.empty())
     co_return;
   token_.clear();
-  const auto response = co_await send(
-      make("auth/authenticate", json::encode(credentials{url_.user, url_.password.reveal()}), limit));
+  const auto response = co_await send(make(
+      "auth/authenticate", json::encode(credentials{url_.user, url_.password.reveal()}), limit));
   // So that the login can be rolled out before auth is turned on.
   if (mentions(response.body, "authentication is not enabled"))
     co_return;
@@ -80,7 +82,8 @@ task<reply> gateway::call(std::string_view path, std::string request, duration l
                                       : json::decode<reply>(response.body);
 }
 
-task<> gateway::stream(std::string_view path, std::string request, std::function<void(reply)> on_line) {
+task<> gateway::stream(std::string_view path, std::string request,
+                       std::function<void(reply)> on_line) {
   auto made = make(path, std::move(request), duration::max());
   made.on_piece = [&on_line, rest = std::string{}](std::string_view piece) mutable {
     for (; mentions(piece, "\n"); rest.clear())
@@ -96,7 +99,8 @@ http::client_request gateway::make(std::string_view path, std::string body, dura
   // Without the second, a member that is cut off from its cluster would just stay silent.
   http::client_request made{
       .method = "POST",
-      .url = fmt::format("http{}://{}/v3/{}", has_tls_ ? "s" : "", url_.servers[member_].text(), path),
+      .url =
+          fmt::format("http{}://{}/v3/{}", has_tls_ ? "s" : "", url_.servers[member_].text(), path),
       .headers = {{"Content-Type", "application/json"}, {"Grpc-Metadata-hasleader", "true"}},
       .body = std::move(body),
       .timeout = limit,
@@ -124,7 +128,9 @@ void gateway::check(const http::client_response& response) const {
   const bool has_no_gateway = response.status == 404 && !response.body.starts_with('{');
   if (has_no_gateway)
     text = "it has no JSON gateway; set enable-grpc-gateway in etcd's config";
-  const auto& kind = has_no_gateway || response.status == 400 || response.status == 403 ? unauthorized : unreachable;
+  const auto& kind = has_no_gateway || response.status == 400 || response.status == 403
+                         ? unauthorized
+                         : unreachable;
   throw kind(fmt::format("{}: {}", url_.servers[member_].text(), text));
 }
 

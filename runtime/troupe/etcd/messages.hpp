@@ -11,7 +11,8 @@ struct number {
   std::int64_t value = 0;
 
   void read(const codec::reader& in) {
-    const auto parsed = in.is_text() ? parse_number<std::int64_t>(*in.text()) : in.integer(INT64_MIN, INT64_MAX);
+    const auto parsed =
+        in.is_text() ? parse_number<std::int64_t>(*in.text()) : in.integer(INT64_MIN, INT64_MAX);
     value = parsed.value_or(0);
   }
 };
@@ -48,7 +49,8 @@ struct reply {
   std::string cancel_reason;
   std::vector<event> events;
 };
-BOOST_DESCRIBE_STRUCT(reply, (), (header, kvs, deleted, ID, TTL, token, canceled, cancel_reason, events))
+BOOST_DESCRIBE_STRUCT(reply, (),
+                      (header, kvs, deleted, ID, TTL, token, canceled, cancel_reason, events))
 
 /// One line of a stream, which has no result if it is an error.
 struct stream_line {

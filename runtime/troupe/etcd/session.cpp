@@ -17,7 +17,8 @@ constexpr int renewals_per_ttl = 5;
 constexpr duration slow_call_limit = 5s;
 
 listener::entry entry_of(const key_value& stored) {
-  return {std::string{codec::bytes_of(stored.value)}, stored.create_revision.value, stored.lease.value};
+  return {std::string{codec::bytes_of(stored.value)}, stored.create_revision.value,
+          stored.lease.value};
 }
 
 } // namespace
@@ -59,11 +60,12 @@ task<> session::stay_connected() {
   task_group parts{fiber::of(co_await boost::asio::this_coro::executor), changed};
   std::exception_ptr first;
   for (const auto part : {&session::keep_lease, &session::watch, &session::keep_keys})
-    parts.spawn("etcd", [this, part] { return (this->*part)(); },
-                [&](const std::exception_ptr& failure) {
-                  first = first ? first : failure;
-                  parts.cancel();
-                });
+    parts.spawn(
+        "etcd", [this, part] { return (this->*part)(); },
+        [&](const std::exception_ptr& failure) {
+          first = first ? first : failure;
+          parts.cancel();
+        });
   if (first)
     parts.cancel();
   co_await parts.join();
@@ -75,9 +77,10 @@ task<> session::renew() {
   const auto sent = loop::here().now();
   const bool is_new = lease_ == 0;
   const auto seconds = std::chrono::ceil<std::chrono::seconds>(ttl_).count();
-  const auto granted = co_await gateway_.call(
-      is_new ? "lease/grant" : "lease/keepalive",
-      is_new ? fmt::format(R"({{"TTL":{}}})", seconds) : fmt::format(R"({{"ID":"{}"}})", lease_), patience());
+  const auto granted = co_await gateway_.call(is_new ? "lease/grant" : "lease/keepalive",
+                                              is_new ? fmt::format(R"({{"TTL":{}}})", seconds)
+                                                     : fmt::format(R"({{"ID":"{}"}})", lease_),
+                                              patience());
   lease_ = granted.TTL.value > 0 ? granted.ID.value : 0;
   renewed_ = sent;
   events_->on_lease(lease_, sent, std::chrono::seconds{granted.TTL.value});
@@ -95,7 +98,8 @@ task<> session::keep_lease() {
 }
 
 task<> session::list() {
-  const auto listed = co_await gateway_.call("kv/range", fmt::format("{{{}}}", range()), std::max(patience(), ttl_ / 2));
+  const auto listed = co_await gateway_.call("kv/range", fmt::format("{{{}}}", range()),
+                                             std::max(patience(), ttl_ / 2));
   listener::entries all;
   for (const auto& each : listed.kvs)
     all.emplace(codec::bytes_of(each.key).substr(gateway_.prefix().size()), entry_of(each));
@@ -105,11 +109,13 @@ task<> session::list() {
 
 task<> session::watch() {
   return gateway_.stream(
-      "watch", fmt::format(R"({{"create_request":{{{},"start_revision":"{}"}}}})", range(), revision_ + 1),
+      "watch",
+      fmt::format(R"({{"create_request":{{{},"start_revision":"{}"}}}})", range(), revision_ + 1),
       [this](const reply& news) {
         for (const auto& [type, stored] : news.events) {
-          events_->on_changed(std::string{codec::bytes_of(stored.key).substr(gateway_.prefix().size())},
-                              type == "DELETE" ? std::nullopt : std::optional{entry_of(stored)});
+          events_->on_changed(
+              std::string{codec::bytes_of(stored.key).substr(gateway_.prefix().size())},
+              type == "DELETE" ? std::nullopt : std::optional{entry_of(stored)});
           revision_ = stored.mod_revision.value;
         }
         events_->changed.notify();
@@ -140,18 +146,22 @@ task<std::int64_t> session::write_differences() {
   std::erase_if(written_, [&](const auto& key) { return !wanted.contains(key); });
   std::int64_t last = 0;
   for (const auto& key : unwanted) {
-    const auto done = co_await gateway_.call("kv/deleterange", fmt::format(R"({{"key":"{}"}})", full_key(key)), patience());
+    const auto done = co_await gateway_.call(
+        "kv/deleterange", fmt::format(R"({{"key":"{}"}})", full_key(key)), patience());
     last = std::max(last, done.deleted.value > 0 ? done.header.revision.value : revision_);
   }
   for (const auto& [key, value] : wanted) {
-    // Another's is taken over once, as from an earlier process at this address. If two live ones have
-    // one address, they do not fight over it.
-    if (const auto now = seen.find(key); now != seen.end() &&
+    // Another's is taken over once, as from an earlier process at this address. If two live ones
+    // have one address, they do not fight over it.
+    if (const auto now = seen.find(key);
+        now != seen.end() &&
         (now->second.lease == lease_ ? now->second.value == value : written_.contains(key)))
       continue;
-    const auto done = co_await gateway_.call(
-        "kv/put", fmt::format(R"({{"key":"{}","value":"{}","lease":"{}"}})", full_key(key), codec::to_base64(value), lease_),
-        patience());
+    const auto done =
+        co_await gateway_.call("kv/put",
+                               fmt::format(R"({{"key":"{}","value":"{}","lease":"{}"}})",
+                                           full_key(key), codec::to_base64(value), lease_),
+                               patience());
     written_.insert(key);
     last = done.header.revision.value;
   }

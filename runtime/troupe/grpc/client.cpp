@@ -6,6 +6,7 @@
 #include "troupe/observe/span.hpp"
 
 #include <fmt/format.h>
+
 #include <grpcpp/create_channel.h>
 #include <grpcpp/generic/generic_stub.h>
 
@@ -24,9 +25,11 @@ public:
              const grpc_client_options& options, const message* only) {
     const auto& request = request_context::current();
     const auto now = home->now();
-    const auto deadline = std::min(request.deadline, only != nullptr ? after(now, options.timeout) : never);
+    const auto deadline =
+        std::min(request.deadline, only != nullptr ? after(now, options.timeout) : never);
     if (deadline != never)
-      context_.set_deadline(std::chrono::system_clock::now() + std::min<duration>(deadline - now, std::chrono::years{10}));
+      context_.set_deadline(std::chrono::system_clock::now() +
+                            std::min<duration>(deadline - now, std::chrono::years{10}));
     for (const auto& [name, value] : options.metadata)
       context_.AddMetadata(name, value);
     if (!request.id.text().empty())
@@ -85,7 +88,9 @@ private:
   }
 
   void OnDone(const ::grpc::Status& status) override {
-    std::shared_ptr{home}->post([self = std::move(self_), status] {
+    std::shared_ptr {
+      home
+    } -> post([self = std::move(self_), status] {
       self->status_ = status;
       if (!status.ok())
         self->trace_.fail("");
@@ -103,16 +108,21 @@ private:
 
 /// gRPC would abort the process.
 void check_metadata(std::string_view name, std::string_view value) {
-  const auto in_name = [](char c) { return (is_alphanumeric(c) && c == ascii_lower(c)) || c == '-' || c == '_' || c == '.'; };
+  const auto in_name = [](char c) {
+    return (is_alphanumeric(c) && c == ascii_lower(c)) || c == '-' || c == '_' || c == '.';
+  };
   if (name.empty() || !std::ranges::all_of(name, in_name) ||
-      !(name.ends_with("-bin") || std::ranges::all_of(value, [](char c) { return c >= ' ' && c <= '~'; })))
+      !(name.ends_with("-bin") ||
+        std::ranges::all_of(value, [](char c) { return c >= ' ' && c <= '~'; })))
     throw std::invalid_argument{fmt::format(
-        "the metadata {} needs a name in lower case, and printable ASCII unless that ends in -bin", quote(name))};
+        "the metadata {} needs a name in lower case, and printable ASCII unless that ends in -bin",
+        quote(name))};
 }
 
 } // namespace
 
-channel::channel(const std::string& target, grpc_client_options options) : options_(std::move(options)) {
+channel::channel(const std::string& target, grpc_client_options options)
+    : options_(std::move(options)) {
   for (const auto& [name, value] : options_.metadata)
     check_metadata(name, value);
   const auto& tls = options_.tls;
@@ -121,7 +131,8 @@ channel::channel(const std::string& target, grpc_client_options options) : optio
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 2000);
   channel_ = ::grpc::CreateCustomChannel(
       target,
-      tls ? ::grpc::SslCredentials({pem_in(tls->ca_file), pem_in(tls->key), pem_in(tls->certificate)})
+      tls ? ::grpc::SslCredentials(
+                {pem_in(tls->ca_file), pem_in(tls->key), pem_in(tls->certificate)})
           : ::grpc::InsecureChannelCredentials(),
       arguments);
 }

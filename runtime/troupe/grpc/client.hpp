@@ -21,7 +21,8 @@ struct grpc_client_options {
 
 namespace grpc_driver {
 
-/// The caller's end. Its `read` throws the status if that is a failure. Destroying it cancels the call.
+/// The caller's end. Its `read` throws the status if that is a failure. Destroying it cancels the
+/// call.
 class outbound : public duplex {
 public:
   virtual task<> finish_writing() = 0;
@@ -34,11 +35,13 @@ public:
   std::shared_ptr<outbound> open(std::string_view service, std::string_view method) const;
 
   /// Sends `request` now. `read_only` gives the reply.
-  std::shared_ptr<outbound> ask(std::string_view service, std::string_view method, const message& request) const;
+  std::shared_ptr<outbound> ask(std::string_view service, std::string_view method,
+                                const message& request) const;
   static task<> read_only(outbound& call, message& reply);
 
 private:
-  std::shared_ptr<outbound> start(std::string_view service, std::string_view method, const message* only) const;
+  std::shared_ptr<outbound> start(std::string_view service, std::string_view method,
+                                  const message* only) const;
 
   std::shared_ptr<::grpc::Channel> channel_;
   grpc_client_options options_;
@@ -46,8 +49,8 @@ private:
 
 } // namespace grpc_driver
 
-/// A call with a stream in either direction or both. It belongs to the loop that opened it, and must
-/// outlive its reads and writes. Destroying it before `read` has given the end cancels it.
+/// A call with a stream in either direction or both. It belongs to the loop that opened it, and
+/// must outlive its reads and writes. Destroying it before `read` has given the end cancels it.
 template <class Request, class Reply>
 class grpc_stream : public grpc_writer<Request>, public grpc_reader<Reply> {
 public:
@@ -60,8 +63,9 @@ private:
   std::shared_ptr<grpc_driver::outbound> call_;
 };
 
-/// Calls a gRPC server. `Service` is the class that protoc has generated. A call passes on the current
-/// request's deadline, id and trace, and throws a `troupe::error` for a status other than OK.
+/// Calls a gRPC server. `Service` is the class that protoc has generated. A call passes on the
+/// current request's deadline, id and trace, and throws a `troupe::error` for a status other than
+/// OK.
 template <class Service>
 class grpc_client {
 public:

@@ -12,11 +12,20 @@ using code = ::grpc::StatusCode;
 
 /// Each way, the first that fits counts.
 constexpr std::pair<code, int> statuses[] = {
-    {code::INVALID_ARGUMENT, 400},   {code::UNAUTHENTICATED, 401},   {code::PERMISSION_DENIED, 403},
-    {code::NOT_FOUND, 404},          {code::ALREADY_EXISTS, 409},    {code::ABORTED, 409},
-    {code::FAILED_PRECONDITION, 412}, {code::OUT_OF_RANGE, 416},     {code::RESOURCE_EXHAUSTED, 429},
-    {code::CANCELLED, 499},          {code::INTERNAL, 500},          {code::UNIMPLEMENTED, 501},
-    {code::UNAVAILABLE, 503},        {code::DEADLINE_EXCEEDED, 504},
+    {code::INVALID_ARGUMENT, 400},
+    {code::UNAUTHENTICATED, 401},
+    {code::PERMISSION_DENIED, 403},
+    {code::NOT_FOUND, 404},
+    {code::ALREADY_EXISTS, 409},
+    {code::ABORTED, 409},
+    {code::FAILED_PRECONDITION, 412},
+    {code::OUT_OF_RANGE, 416},
+    {code::RESOURCE_EXHAUSTED, 429},
+    {code::CANCELLED, 499},
+    {code::INTERNAL, 500},
+    {code::UNIMPLEMENTED, 501},
+    {code::UNAVAILABLE, 503},
+    {code::DEADLINE_EXCEEDED, 504},
 };
 
 } // namespace
@@ -42,9 +51,11 @@ std::optional<std::string_view> find_metadata(const metadata_map& all, std::stri
 }
 
 error error_of(const ::grpc::Status& status, const metadata_map& trailers) {
-  const auto* found = std::ranges::find(statuses, status.error_code(), &std::pair<code, int>::first);
+  const auto* found =
+      std::ranges::find(statuses, status.error_code(), &std::pair<code, int>::first);
   const auto own = parse_number<int>(find_metadata(trailers, code_key).value_or(""));
-  return {own.value_or(100 * (found != std::end(statuses) ? found->second : 500)), status.error_message()};
+  return {own.value_or(100 * (found != std::end(statuses) ? found->second : 500)),
+          status.error_message()};
 }
 
 ::grpc::ByteBuffer serialized(const message& sent) {

@@ -6,8 +6,8 @@
 
 namespace troupe::grpc_driver {
 
-/// Makes tasks of the reads and writes of a server's or a client's reactor. gRPC's threads only post
-/// to the loop, and all else belongs to that.
+/// Makes tasks of the reads and writes of a server's or a client's reactor. gRPC's threads only
+/// post to the loop, and all else belongs to that.
 template <class Reactor>
 class pump : public Reactor {
 protected:

@@ -22,19 +22,24 @@ const grpc_registry::method* grpc_registry::find(std::string_view path) const {
 void grpc_registry::insert(const std::string& service, std::string_view name,
                            const grpc_driver::shape& given,
                            unique_function<task<>(grpc_driver::served&)> run) {
-  const auto& described = *google::protobuf::DescriptorPool::generated_pool()->FindServiceByName(service);
+  const auto& described =
+      *google::protobuf::DescriptorPool::generated_pool()->FindServiceByName(service);
   auto& methods = services_[service];
   std::vector<std::string_view> names;
   for (int i = 0; i < described.method_count(); ++i) {
-    const auto path = fmt::format("/{}/{}", service, names.emplace_back(described.method(i)->name()));
+    const auto path =
+        fmt::format("/{}/{}", service, names.emplace_back(described.method(i)->name()));
     methods.emplace(path, method{path});
   }
   const auto* wanted = described.FindMethodByName(std::string{name});
   if (wanted == nullptr)
-    throw std::invalid_argument{fmt::format("{} has no method {}{}", service, quote(name), suggest(name, names))};
+    throw std::invalid_argument{
+        fmt::format("{} has no method {}{}", service, quote(name), suggest(name, names))};
   if (wanted->input_type() != given.request || wanted->output_type() != given.reply ||
-      wanted->client_streaming() != given.streams_requests || wanted->server_streaming() != given.streams_replies)
-    throw std::invalid_argument{fmt::format("the handler does not fit {}", trim(wanted->DebugString()))};
+      wanted->client_streaming() != given.streams_requests ||
+      wanted->server_streaming() != given.streams_replies)
+    throw std::invalid_argument{
+        fmt::format("the handler does not fit {}", trim(wanted->DebugString()))};
   auto& added = methods.at(fmt::format("/{}/{}", service, name));
   if (added.run)
     throw std::invalid_argument{added.path + " is added twice"};

@@ -49,14 +49,17 @@ public:
   explicit grpc_request(const grpc_driver::served& call) noexcept : call_(&call) {}
 
   /// `name` is in lower case.
-  std::optional<std::string_view> metadata(std::string_view name) const { return call_->metadata(name); }
+  std::optional<std::string_view> metadata(std::string_view name) const {
+    return call_->metadata(name);
+  }
 
 private:
   const grpc_driver::served* call_;
 };
 
-/// A service's gRPC methods. A handler takes the request or a `grpc_reader`; then, if it streams its
-/// replies, a `grpc_writer`. Otherwise it returns the reply or a `result` of it. It may be a coroutine.
+/// A service's gRPC methods. A handler takes the request or a `grpc_reader`; then, if it streams
+/// its replies, a `grpc_writer`. Otherwise it returns the reply or a `result` of it. It may be a
+/// coroutine.
 class grpc_registry {
 public:
   struct method {
@@ -68,10 +71,11 @@ public:
   };
 
   /// By the full names of the services, then by their paths.
-  using service_map = std::map<std::string, std::map<std::string, method, std::less<>>, std::less<>>;
+  using service_map =
+      std::map<std::string, std::map<std::string, method, std::less<>>, std::less<>>;
 
-  /// `Service` is the class that protoc has generated. Throws if it has no such method, or one of other
-  /// types.
+  /// `Service` is the class that protoc has generated. Throws if it has no such method, or one of
+  /// other types.
   template <class Service, class F>
   grpc_registry& add(std::string_view name, F f) {
     namespace mp = boost::mp11;
@@ -82,12 +86,15 @@ public:
     using parameters = mp::mp_remove<all, grpc_request>;
     using input = mp::mp_front<parameters>;
     constexpr bool streams_replies = codec::is_a<mp::mp_back<parameters>, grpc_writer>;
-    using reply = typename inner<std::conditional_t<streams_replies, mp::mp_back<parameters>, typename signature::result>>::type;
+    using reply = typename inner<std::conditional_t<streams_replies, mp::mp_back<parameters>,
+                                                    typename signature::result>>::type;
     static_assert(std::is_base_of_v<grpc_driver::message, typename inner<input>::type> &&
                       std::is_base_of_v<grpc_driver::message, reply>,
-                  "a gRPC handler takes a request or a grpc_reader, and returns a reply or takes a grpc_writer");
+                  "a gRPC handler takes a request or a grpc_reader, and returns a reply or takes a "
+                  "grpc_writer");
     insert(Service::service_full_name(), name,
-           {inner<input>::type::descriptor(), reply::descriptor(), codec::is_a<input, grpc_reader>, streams_replies},
+           {inner<input>::type::descriptor(), reply::descriptor(), codec::is_a<input, grpc_reader>,
+            streams_replies},
            [f = std::move(f)](grpc_driver::served& call) mutable {
              return run<typename signature::result>(f, call, all{});
            });
@@ -117,7 +124,8 @@ private:
   }
 
   template <class Returned, class F, class Input, class... Others>
-  static task<> run(F& f, grpc_driver::served& call, boost::mp11::mp_list<Input, Others...> /*parameters*/) {
+  static task<> run(F& f, grpc_driver::served& call,
+                    boost::mp11::mp_list<Input, Others...> /*parameters*/) {
     std::tuple<Input, Others...> arguments{make<Input>(call), make<Others>(call)...};
     if constexpr (std::is_base_of_v<grpc_driver::message, Input>)
       co_await call.read_only(std::get<0>(arguments));

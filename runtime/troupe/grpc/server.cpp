@@ -18,8 +18,9 @@ using namespace std::chrono_literals;
 
 constexpr metric_definition requests_metric{metric_kind::counter, "troupe_grpc_requests_total",
                                             "gRPC calls answered, by method."};
-constexpr metric_definition request_seconds{metric_kind::histogram, "troupe_grpc_request_duration_seconds",
-                                            "From a gRPC call's arrival to its status.", latency_buckets};
+constexpr metric_definition request_seconds{
+    metric_kind::histogram, "troupe_grpc_request_duration_seconds",
+    "From a gRPC call's arrival to its status.", latency_buckets};
 constexpr duration health_period = 100ms;
 /// For the last replies to go out, before the streams that watch the health are cut.
 constexpr duration closing_grace = 200ms;
@@ -29,15 +30,19 @@ using call_ptr = std::shared_ptr<server_call>;
 /// Registers a service as generated code does, but with each method's bytes left to Troupe.
 class raw_service final : public ::grpc::Service {
 public:
-  using reactor_maker = std::function<server_reactor*(::grpc::CallbackServerContext&, const std::string& path)>;
+  using reactor_maker =
+      std::function<server_reactor*(::grpc::CallbackServerContext&, const std::string& path)>;
 
   void add(std::string path, const reactor_maker& make) {
     namespace internal = ::grpc::internal;
     const auto& kept = paths_.emplace_back(std::move(path));
-    AddMethod(new internal::RpcServiceMethod{kept.c_str(), internal::RpcMethod::BIDI_STREAMING, nullptr});
+    AddMethod(
+        new internal::RpcServiceMethod{kept.c_str(), internal::RpcMethod::BIDI_STREAMING, nullptr});
     MarkMethodRawCallback(static_cast<int>(paths_.size()) - 1,
                           new internal::CallbackBidiHandler<::grpc::ByteBuffer, ::grpc::ByteBuffer>{
-                              [make, &kept](::grpc::CallbackServerContext* context) { return make(*context, kept); }});
+                              [make, &kept](::grpc::CallbackServerContext* context) {
+                                return make(*context, kept);
+                              }});
   }
 
 private:
@@ -62,7 +67,8 @@ public:
     *self_ = nullptr;
   }
 
-  std::shared_ptr<const grpc_registry> enroll(const unique_function<void(grpc_registry&)>& fill) override {
+  std::shared_ptr<const grpc_registry>
+  enroll(const unique_function<void(grpc_registry&)>& fill) override {
     const auto made = std::make_shared<grpc_registry>();
     fill(*made);
     if (made->services().empty())
@@ -95,13 +101,14 @@ public:
       if (!each->is_running())
         each->finish(stopping());
     // It tells the clients to go away, and returns once they have or every call has been cut.
-    home_.host().start_thread("grpc", [kept = engine_, self = self_, home = home_.shared_from_this()]() mutable {
-      kept->server->Shutdown();
-      home->post([kept = std::move(kept), self] {
-        if (*self != nullptr)
-          (*self)->on_shut_down();
-      });
-    });
+    home_.host().start_thread(
+        "grpc", [kept = engine_, self = self_, home = home_.shared_from_this()]() mutable {
+          kept->server->Shutdown();
+          home->post([kept = std::move(kept), self] {
+            if (*self != nullptr)
+              (*self)->on_shut_down();
+          });
+        });
     note_quiet();
   }
 
@@ -167,16 +174,18 @@ private:
   }
 
   raw_service::reactor_maker reactor_maker() {
-    return [self = self_, home = home_.shared_from_this()](::grpc::CallbackServerContext& context, const std::string& path) {
+    return [self = self_, home = home_.shared_from_this()](::grpc::CallbackServerContext& context,
+                                                           const std::string& path) {
       // If the loop has closed, dropping this still ends the call.
       struct refuser {
         void operator()(server_call* call) const { call->finish(stopping()); }
       };
       const auto call = server_call::make(home, context, path);
-      home->post([self, call, pending = std::unique_ptr<server_call, refuser>{call.get()}]() mutable {
-        if (*self != nullptr)
-          (*self)->take(pending.release()->shared_from_this());
-      });
+      home->post(
+          [self, call, pending = std::unique_ptr<server_call, refuser>{call.get()}]() mutable {
+            if (*self != nullptr)
+              (*self)->take(pending.release()->shared_from_this());
+          });
       return call.get();
     };
   }
@@ -186,12 +195,18 @@ private:
     const auto& outputs = setting_.outputs;
     auto meter = meters_.find(call->path());
     if (meter == meters_.end())
-      meter = meters_.emplace(call->path(), status_meter{outputs.metrics, outputs.owner, requests_metric,
-                                                         request_seconds, {{"method", call->path()}}}).first;
-    call->admit(meter->second, limits.request_timeout, [this, place = calls_.insert(calls_.end(), call)] {
-      calls_.erase(place);
-      note_quiet();
-    });
+      meter = meters_
+                  .emplace(call->path(), status_meter{outputs.metrics,
+                                                      outputs.owner,
+                                                      requests_metric,
+                                                      request_seconds,
+                                                      {{"method", call->path()}}})
+                  .first;
+    call->admit(meter->second, limits.request_timeout,
+                [this, place = calls_.insert(calls_.end(), call)] {
+                  calls_.erase(place);
+                  note_quiet();
+                });
     if (calls_.size() > limits.max_requests)
       call->finish(overloaded("overloaded: too many calls are waiting"));
     else if (methods_ != nullptr)

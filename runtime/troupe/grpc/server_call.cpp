@@ -14,18 +14,22 @@ error cut_off() {
 } // namespace
 
 std::shared_ptr<server_call> server_call::make(std::shared_ptr<loop> home,
-                                               ::grpc::CallbackServerContext& context, std::string path) {
+                                               ::grpc::CallbackServerContext& context,
+                                               std::string path) {
   auto made = std::make_shared<server_call>(std::move(home), context, std::move(path));
   return made->self_ = made;
 }
 
-server_call::server_call(std::shared_ptr<loop> home, ::grpc::CallbackServerContext& context, std::string path)
+server_call::server_call(std::shared_ptr<loop> home, ::grpc::CallbackServerContext& context,
+                         std::string path)
     : pump(std::move(home)), context_(context), path_(std::move(path)), began_(this->home->now()),
-      callers_deadline_(context.deadline() == wall_time::max()
-                            ? never
-                            : after(began_, context.deadline() - std::chrono::system_clock::now())) {
+      callers_deadline_(
+          context.deadline() == wall_time::max()
+              ? never
+              : after(began_, context.deadline() - std::chrono::system_clock::now())) {
   for (const auto& [name, value] : context.client_metadata())
-    metadata_.emplace(std::string{name.data(), name.size()}, std::string{value.data(), value.size()});
+    metadata_.emplace(std::string{name.data(), name.size()},
+                      std::string{value.data(), value.size()});
 }
 
 void server_call::admit(status_meter& meter, duration limit, callback on_over) {
@@ -40,24 +44,27 @@ void server_call::admit(status_meter& meter, duration limit, callback on_over) {
   alarm_->set(deadline_);
 }
 
-void server_call::run(const grpc_registry::method& method, task_group& handlers, const telemetry& outputs) {
+void server_call::run(const grpc_registry::method& method, task_group& handlers,
+                      const telemetry& outputs) {
   is_unary_ = method.is_unary;
   request_context context;
   context.deadline = is_unary_ ? deadline_ : callers_deadline_;
   alarm_->set(context.deadline);
   if (!context.id.adopt(metadata("x-request-id").value_or("")))
     context.id.generate(home->random());
-  context.trace = trace_context::parse(metadata("traceparent").value_or("")).value_or(trace_context{});
+  context.trace =
+      trace_context::parse(metadata("traceparent").value_or("")).value_or(trace_context{});
   context.trace.adopt_state(metadata("tracestate").value_or(""));
   context.trace.source = outputs.spans;
   trace_ = span{context.trace, std::string_view{path_}.substr(1), span_kind::server};
   trace_.set("rpc.system", "grpc").set("troupe.request_id", context.id.text());
   context.trace = trace_.context();
   running_ = handlers.add(home->intern("gRPC " + path_), context);
-  fiber_ptr{running_}->start([this, &method] { return method.run(*this); },
-                             [this, self = shared_from_this(), log = outputs.log](const std::exception_ptr& failure) {
-                               on_handler_done(failure, log);
-                             });
+  fiber_ptr {
+    running_
+  } -> start([this, &method] { return method.run(*this); },
+             [this, self = shared_from_this(), log = outputs.log](
+                 const std::exception_ptr& failure) { on_handler_done(failure, log); });
 }
 
 void server_call::on_handler_done(const std::exception_ptr& failure, const logger& log) {
@@ -69,10 +76,13 @@ void server_call::on_handler_done(const std::exception_ptr& failure, const logge
   } catch (const error& meant) {
     cause = meant;
   } catch (...) {
-    const bool was_cancelled = is_cancellation(failure) && (ended->cancel_requested() || out.has_ended);
+    const bool was_cancelled =
+        is_cancellation(failure) && (ended->cancel_requested() || out.has_ended);
     if (!was_cancelled)
       log.fault(ended->what(), failure);
-    cause = !was_cancelled ? to_public_error(failure) : is_caller_gone_ || out.has_ended ? caller_gone() : cut_off();
+    cause = !was_cancelled                     ? to_public_error(failure)
+            : is_caller_gone_ || out.has_ended ? caller_gone()
+                                               : cut_off();
   }
   finish(cause);
   note_over();
@@ -148,7 +158,9 @@ void server_call::OnCancel() {
 }
 
 void server_call::OnDone() {
-  std::shared_ptr{home}->post([last = std::move(self_)] {});
+  std::shared_ptr {
+    home
+  } -> post([last = std::move(self_)] {});
 }
 
 } // namespace troupe::grpc_driver

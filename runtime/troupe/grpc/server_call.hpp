@@ -14,15 +14,15 @@ namespace troupe::grpc_driver {
 
 using server_reactor = ::grpc::ServerBidiReactor<::grpc::ByteBuffer, ::grpc::ByteBuffer>;
 
-/// One call of any shape, which on the wire are all streams both ways. It keeps itself until gRPC is
-/// done with it.
+/// One call of any shape, which on the wire are all streams both ways. It keeps itself until gRPC
+/// is done with it.
 class server_call final : public pump<server_reactor>,
                           public served,
                           public std::enable_shared_from_this<server_call> {
 public:
   /// On a thread of gRPC; all else is for `home`.
-  static std::shared_ptr<server_call> make(std::shared_ptr<loop> home,
-                                           ::grpc::CallbackServerContext& context, std::string path);
+  static std::shared_ptr<server_call>
+  make(std::shared_ptr<loop> home, ::grpc::CallbackServerContext& context, std::string path);
   server_call(std::shared_ptr<loop> home, ::grpc::CallbackServerContext& context, std::string path);
 
   const std::string& path() const noexcept { return path_; }

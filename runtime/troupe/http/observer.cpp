@@ -79,7 +79,12 @@ route_meter& observer::meter_for(std::string_view method, std::string_view patte
   auto key = fmt::format("{} {}", method, pattern);
   if (const auto known = meters_.find(key); known != meters_.end())
     return known->second;
-  route_meter made{std::string{pattern}, {outputs_.metrics, outputs_.owner, requests, latency, {{"method", method}, {"route", pattern}}}};
+  route_meter made{std::string{pattern},
+                   {outputs_.metrics,
+                    outputs_.owner,
+                    requests,
+                    latency,
+                    {{"method", method}, {"route", pattern}}}};
   return meters_.emplace(std::move(key), std::move(made)).first->second;
 }
 

@@ -28,7 +28,8 @@ struct client_options {
   std::filesystem::path certificate = {};
   std::filesystem::path key = {};
 };
-BOOST_DESCRIBE_STRUCT(client_options, (), (ca_file, max_connections_per_host, max_calls, use_proxy, certificate, key))
+BOOST_DESCRIBE_STRUCT(client_options, (),
+                      (ca_file, max_connections_per_host, max_calls, use_proxy, certificate, key))
 
 struct client_request {
   std::string method = "GET";

@@ -23,7 +23,9 @@ constexpr std::string_view fixed_properties[] = {"acks",
                                                  "metadata.broker.list",
                                                  "message.timeout.ms",
                                                  "delivery.timeout.ms",
-                                                 "enable.partition.eof", "auto.offset.reset", "auto.commit.interval.ms"};
+                                                 "enable.partition.eof",
+                                                 "auto.offset.reset",
+                                                 "auto.commit.interval.ms"};
 
 void set_property(rd_kafka_conf_t& config, const std::string& name, const std::string& value) {
   char why[512];
@@ -68,7 +70,9 @@ cluster::cluster(const component_config& config)
       if (!file.empty())
         given_.emplace_back(name, file);
   for (const auto& [name, value] : url.options) {
-    if (std::ranges::any_of(fixed_properties, [&](auto fixed) { return name == fixed || name == fmt::format("topic.{}", fixed); }))
+    if (std::ranges::any_of(fixed_properties, [&](auto fixed) {
+          return name == fixed || name == fmt::format("topic.{}", fixed);
+        }))
       throw invalid(fmt::format("sets {}, which the driver sets itself", name));
     given_.emplace_back(name, value);
   }

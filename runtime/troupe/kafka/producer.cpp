@@ -28,8 +28,7 @@ void check_topic(std::string_view topic) {
   const auto in_name = [](char c) {
     return is_alphanumeric(c) || c == '.' || c == '_' || c == '-';
   };
-  if (topic.empty() || topic.size() > 249 ||
-      !std::ranges::all_of(topic, in_name))
+  if (topic.empty() || topic.size() > 249 || !std::ranges::all_of(topic, in_name))
     throw std::invalid_argument{fmt::format(
         "{} is no name for a topic: use up to 249 letters, digits and . _ -", quote(topic))};
 }
@@ -69,7 +68,8 @@ struct producer::shared_state {
     else
       report->outcome.give(refused(name, message.err));
     if (message.err != RD_KAFKA_RESP_ERR_NO_ERROR && *report->is_orphan && lost++ == 0)
-      log.error("a record whose caller was cancelled may not have been delivered: {}", rd_kafka_err2str(message.err));
+      log.error("a record whose caller was cancelled may not have been delivered: {}",
+                rd_kafka_err2str(message.err));
     --unreported;
   }
 

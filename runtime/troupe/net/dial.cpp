@@ -67,7 +67,8 @@ task<stream> dial(address server, const tls_context* tls, time_point deadline, s
   for (auto left = std::ssize(numbers);; --left) {
     try {
       const auto now = loop::here().now();
-      stream made{co_await connect_to(numbers.end()[-left], now + (deadline - now) / left), tls, name.empty() ? server.host : name};
+      stream made{co_await connect_to(numbers.end()[-left], now + (deadline - now) / left), tls,
+                  name.empty() ? server.host : name};
       while (const auto wanted = made.shake_hands())
         co_await until_ready(made.socket(), *wanted, deadline);
       co_return made;

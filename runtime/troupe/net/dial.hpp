@@ -13,8 +13,10 @@ namespace troupe::net {
 task<std::vector<address>> resolve(address server, time_point deadline);
 
 /// Connects to the first of `server`'s addresses that answers. With `tls`, it shakes hands and
-/// checks the server's name, or else `name`. Throws `unreachable`, or `unauthorized` if the certificate is refused.
-task<stream> dial(address server, const tls_context* tls, time_point deadline, std::string name = {});
+/// checks the server's name, or else `name`. Throws `unreachable`, or `unauthorized` if the
+/// certificate is refused.
+task<stream> dial(address server, const tls_context* tls, time_point deadline,
+                  std::string name = {});
 
 /// Waits for a socket that nothing else watches. Throws `unreachable` at `deadline`.
 task<> until_ready(int socket, io_events wanted, time_point deadline);

@@ -33,7 +33,8 @@ address server_in(std::string_view text, std::uint16_t default_port) {
 
 } // namespace
 
-server_url server_url::parse(std::string_view text, std::uint16_t default_port, const secret& password) {
+server_url server_url::parse(std::string_view text, std::uint16_t default_port,
+                             const secret& password) {
   server_url url;
   text = trim(text);
   url.scheme = ascii_lower(trim(take_until(text, ':')));

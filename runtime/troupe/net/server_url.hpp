@@ -21,7 +21,8 @@ struct server_url {
 
   /// Throws `invalid` with a text that continues "url ..." and repeats no part of `text`. `servers`
   /// may come out empty. `password` is from a key beside the URL.
-  static server_url parse(std::string_view text, std::uint16_t default_port, const secret& password = {});
+  static server_url parse(std::string_view text, std::uint16_t default_port,
+                          const secret& password = {});
 
   /// Throws likewise unless there are from one to `most` servers.
   void expect_servers(std::size_t most = SIZE_MAX) const;

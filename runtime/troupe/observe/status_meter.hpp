@@ -4,8 +4,8 @@
 
 namespace troupe {
 
-/// Times one kind of request, and counts it by status. One thread writes to it, and takes a lock only
-/// for the first request with each status.
+/// Times one kind of request, and counts it by status. One thread writes to it, and takes a lock
+/// only for the first request with each status.
 class status_meter {
 public:
   /// The registry and both definitions must outlive it.

@@ -51,7 +51,8 @@ void connection::encode(backend::call& request) {
     return;
   }
   const auto known = prepared_.find(wanted.statement.text);
-  if (known == prepared_.end() || schema_ != shared_->schema || (flights_.empty() && now() >= expiry_))
+  if (known == prepared_.end() || schema_ != shared_->schema ||
+      (flights_.empty() && now() >= expiry_))
     prepare(wanted);
   else
     execute(wanted, known->second);

@@ -13,7 +13,8 @@ namespace {
 constexpr metric_definition calls_metric{metric_kind::counter, "troupe_rpc_calls_total",
                                          "RPC calls made, by the service called."};
 constexpr metric_definition call_seconds{metric_kind::histogram, "troupe_rpc_call_duration_seconds",
-                                         "From an RPC call to its end, with every attempt.", latency_buckets};
+                                         "From an RPC call to its end, with every attempt.",
+                                         latency_buckets};
 /// A call that kills its callee must not kill them all.
 constexpr int max_lost_attempts = 3;
 constexpr int cancelled_status = 499;
@@ -30,10 +31,12 @@ public:
     ++owner_.calls_;
     const auto& context = request_context::current();
     const auto usual = owner.options_->timeout;
-    deadline = std::min(context.deadline,
-                        after(began_, sent.options ? sent.options->timeout.value_or(usual) : usual));
+    deadline =
+        std::min(context.deadline,
+                 after(began_, sent.options ? sent.options->timeout.value_or(usual) : usual));
     if (context.trace) {
-      trace_ = span{context.trace, fmt::format("{}/{}", owner.service_, sent.method), span_kind::client};
+      trace_ =
+          span{context.trace, fmt::format("{}/{}", owner.service_, sent.method), span_kind::client};
       trace_.set("rpc.system", "rpcx");
     }
   }
@@ -69,7 +72,8 @@ public:
         add_metadata(block, name, value);
     // Nobody waits for a oneway call, so its handler has the callee's own time.
     if (!sent_.is_oneway && deadline != never) {
-      const fmt::format_int left{std::chrono::ceil<std::chrono::milliseconds>(deadline - now_).count()};
+      const fmt::format_int left{
+          std::chrono::ceil<std::chrono::milliseconds>(deadline - now_).count()};
       add_metadata(block, key::milliseconds_left, {left.data(), left.size()});
     }
     if (!options.token.empty())
@@ -81,9 +85,13 @@ public:
       if (trace.state)
         add_metadata(block, key::trace_state, *trace.state);
     }
-    const frame made{.is_oneway = sent_.is_oneway, .is_gzipped = options.gzip,
-                     .format = sent_.argument.format, .service = owner_.service_,
-                     .method = sent_.method, .metadata = block, .body = sent_.argument.bytes};
+    const frame made{.is_oneway = sent_.is_oneway,
+                     .is_gzipped = options.gzip,
+                     .format = sent_.argument.format,
+                     .service = owner_.service_,
+                     .method = sent_.method,
+                     .metadata = block,
+                     .body = sent_.argument.bytes};
     // The callee would close the connection, and fail the other calls on it.
     if (made.size() + frame_margin > options.max_frame.bytes)
       fail({41300, "the call is larger than " + format_byte_size(options.max_frame)});
@@ -111,7 +119,8 @@ public:
     if (lost_ > 0)
       fail(outcome_unknown(about("lost its connection; the call may or may not have run")));
     const bool has_any = !owner_.doors_.empty() || !owner_.peers_.empty();
-    fail(refusal_.value_or(unreachable(about(has_any ? "has no endpoint that can take the call" : "has no endpoint"))));
+    fail(refusal_.value_or(unreachable(
+        about(has_any ? "has no endpoint that can take the call" : "has no endpoint"))));
   }
 
   [[noreturn]] void fail(const error& cause) {
@@ -128,7 +137,8 @@ public:
 
 private:
   error too_late() const {
-    return outcome_unknown(unanswered_code, about("did not answer in time; the call may or may not have run"));
+    return outcome_unknown(unanswered_code,
+                           about("did not answer in time; the call may or may not have run"));
   }
 
   balancer& owner_;
@@ -146,7 +156,8 @@ balancer::balancer(std::string service, std::shared_ptr<const provider_options> 
                    std::shared_ptr<const roll> places, logger log, metric_registry& metrics,
                    std::size_t writer)
     : service_(std::move(service)), options_(std::move(options)), places_(std::move(places)),
-      log_(std::move(log)), meter_(metrics, {{}, writer}, calls_metric, call_seconds, {{"service", service_}}) {}
+      log_(std::move(log)),
+      meter_(metrics, {{}, writer}, calls_metric, call_seconds, {{"service", service_}}) {}
 
 balancer::~balancer() {
   for (const auto& each : peers_)
@@ -189,7 +200,9 @@ task<payload> balancer::travel(std::shared_ptr<balancer> self, outgoing sent, ta
 task<std::vector<broadcast_reply<payload>>> balancer::broadcast(std::shared_ptr<balancer> self,
                                                                 outgoing sent) {
   self->refresh();
-  const auto wanted = [&](const location& place) { return !sent.options || place.has(sent.options->labels); };
+  const auto wanted = [&](const location& place) {
+    return !sent.options || place.has(sent.options->labels);
+  };
   std::vector<target> targets;
   if (const auto& doors = self->doors_; !doors.empty() && wanted(doors.front()->place))
     targets.push_back({.local = doors.front()});
@@ -229,7 +242,8 @@ void balancer::refresh() {
     if (place.is_own || place.weight == 0 || !seen.insert(name).second)
       continue;
     auto known = old.extract(name);
-    peers_.push_back(known ? std::move(known.mapped()) : std::make_shared<peer>(place, options_, log_));
+    peers_.push_back(known ? std::move(known.mapped())
+                           : std::make_shared<peer>(place, options_, log_));
     peers_.back()->place = std::move(place);
   }
   for (const auto& [name, gone] : old)

@@ -8,20 +8,22 @@
 
 namespace troupe::rpc {
 
-/// One loop's calls to one service: which endpoint each goes to, and where it is tried next. All the
-/// units on that loop share it, and its connections.
+/// One loop's calls to one service: which endpoint each goes to, and where it is tried next. All
+/// the units on that loop share it, and its connections.
 class balancer {
 public:
   /// `writer` tells the loops' metrics apart.
   balancer(std::string service, std::shared_ptr<const provider_options> options,
-           std::shared_ptr<const roll> places, logger log, metric_registry& metrics, std::size_t writer);
+           std::shared_ptr<const roll> places, logger log, metric_registry& metrics,
+           std::size_t writer);
   ~balancer();
 
   loop& home() const noexcept { return home_; }
   const provider_options& options() const noexcept { return *options_; }
 
   static task<payload> call(std::shared_ptr<balancer> self, outgoing sent);
-  static task<std::vector<broadcast_reply<payload>>> broadcast(std::shared_ptr<balancer> self, outgoing sent);
+  static task<std::vector<broadcast_reply<payload>>> broadcast(std::shared_ptr<balancer> self,
+                                                               outgoing sent);
 
 private:
   /// One of the two, or neither if there is nowhere to call.

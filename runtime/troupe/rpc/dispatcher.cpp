@@ -7,8 +7,9 @@ namespace {
 
 constexpr metric_definition requests_metric{metric_kind::counter, "troupe_rpc_requests_total",
                                             "RPC calls answered, by method."};
-constexpr metric_definition request_seconds{metric_kind::histogram, "troupe_rpc_request_duration_seconds",
-                                            "From an RPC call's arrival to its reply.", latency_buckets};
+constexpr metric_definition request_seconds{
+    metric_kind::histogram, "troupe_rpc_request_duration_seconds",
+    "From an RPC call's arrival to its reply.", latency_buckets};
 /// The calls that wait or are suspended may hold as many bytes as so many of the largest frames.
 constexpr std::size_t frames_held = 16;
 constexpr std::string_view no_method = "unmatched";
@@ -151,7 +152,8 @@ const methods::handler* dispatcher::route(visit& arrived) {
   arrived.meter = &meter_for(sent.method);
   if (outputs_.spans != nullptr) {
     arrived.context.trace.source = outputs_.spans;
-    arrived.trace = span{arrived.context.trace, fmt::format("{}/{}", service_, sent.method), span_kind::server};
+    arrived.trace =
+        span{arrived.context.trace, fmt::format("{}/{}", service_, sent.method), span_kind::server};
     arrived.trace.backdate(arrived.began);
     arrived.trace.set("rpc.system", "rpcx").set("troupe.request_id", arrived.context.id.text());
     arrived.context.trace = arrived.trace.context();
@@ -178,16 +180,19 @@ void dispatcher::start(job& kept, const methods::handler* handler) {
     return;
   }
   kept.running = handlers_->add(kept.meter->label, kept.context);
-  fiber_ptr{kept.running}->start([handler, &kept] { return handler->coroutine(kept.call); },
-                      [this, &kept](const std::exception_ptr& failure) {
-                        if (failure && kept.running->cancel_requested() && is_cancellation(failure))
-                          kept.call.failure = outcome_unknown("the service stopped before the call had ended");
-                        else if (failure)
-                          note_failure(kept, failure);
-                        if (kept.from)
-                          answer(kept, *kept.from, kept.call.failure);
-                        end(kept);
-                      });
+  fiber_ptr {
+    kept.running
+  } -> start([handler, &kept] { return handler->coroutine(kept.call); },
+             [this, &kept](const std::exception_ptr& failure) {
+               if (failure && kept.running->cancel_requested() && is_cancellation(failure))
+                 kept.call.failure =
+                     outcome_unknown("the service stopped before the call had ended");
+               else if (failure)
+                 note_failure(kept, failure);
+               if (kept.from)
+                 answer(kept, *kept.from, kept.call.failure);
+               end(kept);
+             });
 }
 
 void dispatcher::expire(job& late) {
@@ -217,7 +222,8 @@ void dispatcher::note_failure(visit& ended, const std::exception_ptr& failure) c
   }
 }
 
-void dispatcher::answer(visit& ended, responder& to, const std::optional<error>& failure, bool unrun) {
+void dispatcher::answer(visit& ended, responder& to, const std::optional<error>& failure,
+                        bool unrun) {
   auto response = ended.call.sent.response();
   std::string metadata;
   if (failure) {
@@ -229,10 +235,12 @@ void dispatcher::answer(visit& ended, responder& to, const std::optional<error>&
     response.body = ended.call.reply.bytes;
     // The caller would close its connection, and fail the other calls on it.
     if (response.size() > limits_.max_frame.bytes)
-      return answer(ended, to, internal("the reply is larger than " + format_byte_size(limits_.max_frame)));
+      return answer(ended, to,
+                    internal("the reply is larger than " + format_byte_size(limits_.max_frame)));
   }
   const int status = failure ? failure->status() : 200;
-  (ended.meter != nullptr ? *ended.meter : meter_for(no_method)).cells.count(status, home_.now() - ended.began);
+  (ended.meter != nullptr ? *ended.meter : meter_for(no_method))
+      .cells.count(status, home_.now() - ended.began);
   if (status >= 500)
     ended.trace.fail("");
   ended.trace.end();
@@ -242,8 +250,9 @@ void dispatcher::answer(visit& ended, responder& to, const std::optional<error>&
 dispatcher::metered& dispatcher::meter_for(std::string_view method) {
   if (const auto known = meters_.find(method); known != meters_.end())
     return known->second;
-  metered made{home_.intern(fmt::format("RPC {}", method)),
-               {outputs_.metrics, outputs_.owner, requests_metric, request_seconds, {{"method", method}}}};
+  metered made{
+      home_.intern(fmt::format("RPC {}", method)),
+      {outputs_.metrics, outputs_.owner, requests_metric, request_seconds, {{"method", method}}}};
   return meters_.emplace(method, std::move(made)).first->second;
 }
 

@@ -86,7 +86,8 @@ std::optional<frame> frame::parse(std::string_view input, std::size_t max_size) 
 }
 
 std::size_t frame::size() const noexcept {
-  return header_size + 4 * length_size + service.size() + method.size() + metadata.size() + body.size();
+  return header_size + 4 * length_size + service.size() + method.size() + metadata.size() +
+         body.size();
 }
 
 void frame::write(net::buffer& out) const {
@@ -94,9 +95,9 @@ void frame::write(net::buffer& out) const {
   auto* at = reinterpret_cast<unsigned char*>(out.reserve(total).data());
   at[0] = magic;
   at[1] = version;
-  at[2] = static_cast<unsigned char>((is_response ? response_flag : 0) | (is_heartbeat ? heartbeat_flag : 0) |
-                                     (is_oneway ? oneway_flag : 0) | (is_gzipped ? gzip_flag : 0) |
-                                     (is_error ? error_flag : 0));
+  at[2] = static_cast<unsigned char>(
+      (is_response ? response_flag : 0) | (is_heartbeat ? heartbeat_flag : 0) |
+      (is_oneway ? oneway_flag : 0) | (is_gzipped ? gzip_flag : 0) | (is_error ? error_flag : 0));
   at[3] = static_cast<unsigned char>(static_cast<unsigned>(format) << 4);
   endian::store_big_u64(at + 4, sequence);
   endian::store_big_u32(at + 12, static_cast<std::uint32_t>(total - header_size));
@@ -118,8 +119,13 @@ frame frame::kept_in(std::string& storage) const {
 }
 
 frame frame::response() const noexcept {
-  return {.version = version, .is_response = true, .is_oneway = is_oneway, .format = format,
-          .sequence = sequence, .service = service, .method = method};
+  return {.version = version,
+          .is_response = true,
+          .is_oneway = is_oneway,
+          .format = format,
+          .sequence = sequence,
+          .service = service,
+          .method = method};
 }
 
 std::optional<std::string_view> frame::find(std::string_view name) const noexcept {

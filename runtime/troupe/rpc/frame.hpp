@@ -6,7 +6,8 @@
 
 namespace troupe::rpc {
 
-/// The metadata that has a meaning. Those with "troupe" in them are Troupe's own, and Go ignores them.
+/// The metadata that has a meaning. Those with "troupe" in them are Troupe's own, and Go ignores
+/// them.
 namespace key {
 inline constexpr std::string_view error = "__rpcx_error__";
 inline constexpr std::string_view token = "__AUTH";

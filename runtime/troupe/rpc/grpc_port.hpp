@@ -37,9 +37,10 @@ struct grpc_endpoint {
 /// One instance's gRPC server.
 class grpc_port : public net::port {
 public:
-  /// Has `fill` register an instance's methods, which last as long as what is returned; null if there
-  /// are none. With the first, it listens or throws.
-  virtual std::shared_ptr<const grpc_registry> enroll(const unique_function<void(grpc_registry&)>& fill) = 0;
+  /// Has `fill` register an instance's methods, which last as long as what is returned; null if
+  /// there are none. With the first, it listens or throws.
+  virtual std::shared_ptr<const grpc_registry>
+  enroll(const unique_function<void(grpc_registry&)>& fill) = 0;
 
   /// Both must last until `hold` has been called and `handlers` is empty.
   virtual void serve(const grpc_registry& methods, task_group& handlers) = 0;

@@ -123,8 +123,12 @@ void link::on_tick() {
 void link::send_heartbeat() {
   asked_at_ = home.now();
   std::string body;
-  msgpack::format{body}.number(std::int64_t{duration{home.host().wall().time_since_epoch()}.count()});
-  send({.is_heartbeat = true, .format = encoding::msgpack, .sequence = next_sequence_++, .body = body});
+  msgpack::format{body}.number(
+      std::int64_t{duration{home.host().wall().time_since_epoch()}.count()});
+  send({.is_heartbeat = true,
+        .format = encoding::msgpack,
+        .sequence = next_sequence_++,
+        .body = body});
 }
 
 void link::end(std::string_view cause) {

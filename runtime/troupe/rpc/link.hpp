@@ -39,9 +39,11 @@ public:
   };
 
   /// `tell` is dropped after `ended`.
-  link(loop& home, net::stream opened, std::size_t max_frame, unique_function<void(news, std::string_view)> tell);
+  link(loop& home, net::stream opened, std::size_t max_frame,
+       unique_function<void(news, std::string_view)> tell);
 
-  /// Call it once it is shared. With `doubted`, it counts as silent until it has answered a heartbeat.
+  /// Call it once it is shared. With `doubted`, it counts as silent until it has answered a
+  /// heartbeat.
   void start(bool doubted);
 
   /// Returns when a oneway call has been written. The caller keeps the link alive.

@@ -11,7 +11,8 @@ const methods::handler* methods::find(std::string_view name) const noexcept {
 
 methods& methods::insert(std::string name, handler added) {
   if (name.empty() || !handlers_.emplace(name, std::move(added)).second)
-    throw std::invalid_argument{"the RPC method " + quote(name) + " has no name, or is added twice"};
+    throw std::invalid_argument{"the RPC method " + quote(name) +
+                                " has no name, or is added twice"};
   return *this;
 }
 

@@ -71,8 +71,8 @@ struct reply_of<result<T>> : reply_of<T> {};
 
 } // namespace detail
 
-/// A service's methods. A handler is plain or a coroutine. It takes the argument, an `rpc::request&`,
-/// both or nothing, and returns the reply, a `result` of it or nothing.
+/// A service's methods. A handler is plain or a coroutine. It takes the argument, an
+/// `rpc::request&`, both or nothing, and returns the reply, a `result` of it or nothing.
 class methods {
 public:
   /// One of the functions is set.
@@ -83,8 +83,10 @@ public:
 
   template <class F>
   methods& add(std::string name, F f) {
-    static_assert(troupe::detail::has_signature<F>, "an RPC handler names the types of its parameters");
-    return insert(std::move(name), adapt(std::move(f), typename troupe::detail::signature_of<F>::arguments{}));
+    static_assert(troupe::detail::has_signature<F>,
+                  "an RPC handler names the types of its parameters");
+    return insert(std::move(name),
+                  adapt(std::move(f), typename troupe::detail::signature_of<F>::arguments{}));
   }
 
   template <class Argument, class Reply, class F>
@@ -92,10 +94,11 @@ public:
     using signature = troupe::detail::signature_of<F>;
     using taken = boost::mp11::mp_remove<
         boost::mp11::mp_transform<std::remove_cvref_t, typename signature::arguments>, request>;
-    static_assert((boost::mp11::mp_empty<taken>::value ||
-                   std::is_same_v<taken, boost::mp11::mp_list<Argument>>) &&
-                      std::is_same_v<typename detail::reply_of<typename signature::result>::type, Reply>,
-                  "the handler must take and return the types that its rpc::method declares");
+    static_assert(
+        (boost::mp11::mp_empty<taken>::value ||
+         std::is_same_v<taken, boost::mp11::mp_list<Argument>>) &&
+            std::is_same_v<typename detail::reply_of<typename signature::result>::type, Reply>,
+        "the handler must take and return the types that its rpc::method declares");
     return add(std::string{declared.name}, std::move(f));
   }
 

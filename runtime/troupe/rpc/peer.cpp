@@ -34,8 +34,9 @@ void peer::dial() {
   probe_.cancel();
   dialling_ = new fiber{log_.make_scope(home_, log_.unit()), "connecting"};
   const auto work = [this]() -> task<> {
-    auto opened = co_await net::dial(place.address, options_->context ? &*options_->context : nullptr,
-                                     home_.now() + dial_timeout, place.host_name);
+    auto opened =
+        co_await net::dial(place.address, options_->context ? &*options_->context : nullptr,
+                           home_.now() + dial_timeout, place.host_name);
     if (is_retired_)
       co_return;
     link_ = std::make_shared<link>(
@@ -43,9 +44,13 @@ void peer::dial() {
         [this](link::news heard, std::string_view cause) { on_news(heard, cause); });
     if (!was_silent_)
       take_back();
-    std::shared_ptr{link_}->start(was_silent_);
+    std::shared_ptr {
+      link_
+    } -> start(was_silent_);
   };
-  fiber_ptr{dialling_}->start(work, [this, self = shared_from_this()](const std::exception_ptr& failure) {
+  fiber_ptr {
+    dialling_
+  } -> start(work, [this, self = shared_from_this()](const std::exception_ptr& failure) {
     dialling_.reset();
     if (failure && !is_retired_)
       on_news(link::news::ended, to_error(failure).message());

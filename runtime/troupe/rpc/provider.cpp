@@ -32,7 +32,9 @@ task<rpc::payload> provider::send(rpc::outgoing call) const {
 
 task<> provider::send_oneway(rpc::outgoing call) const {
   call.is_oneway = true;
-  return [](task<rpc::payload> pending) -> task<> { co_await std::move(pending); }(send(std::move(call)));
+  return [](task<rpc::payload> pending) -> task<> {
+    co_await std::move(pending);
+  }(send(std::move(call)));
 }
 
 task<provider::raw_replies> provider::send_to_all(rpc::outgoing call) const {

@@ -45,15 +45,16 @@ struct provider_hold {
 
 } // namespace rpc
 
-/// A unit's way to call a service, in this process or in others. Use it on the unit's loop. Arguments
-/// are copied before a call returns.
+/// A unit's way to call a service, in this process or in others. Use it on the unit's loop.
+/// Arguments are copied before a call returns.
 ///
 /// A call throws what its handler threw. Otherwise it throws `unreachable`, `overloaded` or
 /// `timed_out` if it was not run, and `outcome_unknown` if it may have been.
 class provider {
 public:
   provider() = default;
-  explicit provider(std::shared_ptr<const rpc::provider_hold> hold) noexcept : hold_(std::move(hold)) {}
+  explicit provider(std::shared_ptr<const rpc::provider_hold> hold) noexcept
+      : hold_(std::move(hold)) {}
 
   /// The same provider, whose calls have these options.
   provider with(rpc::call_options options) const;

@@ -9,7 +9,8 @@ void fixed_endpoint::read(const codec::reader& in) {
   auto text = in.is_text() ? *in.text() : "";
   const auto address = net::address::parse(take_until(text, '?'));
   if (!address || address->is_wildcard() || address->port == 0) {
-    in.fail(R"(must be a host and a port, such as "users:9000" or "10.0.0.7:9000?weight=2&zone=a")");
+    in.fail(
+        R"(must be a host and a port, such as "users:9000" or "10.0.0.7:9000?weight=2&zone=a")");
     return;
   }
   place.address = *address;

@@ -19,8 +19,9 @@ constexpr duration closing_grace = 200ms;
 struct server::entrance {
   entrance(server& owner, endpoint given, std::shared_ptr<net::listener> from)
       : options(std::move(given)), source(std::move(from)),
-        tls(options.tls ? std::optional{net::tls_context{*options.tls->certificate, *options.tls->key}}
-                        : std::nullopt),
+        tls(options.tls
+                ? std::optional{net::tls_context{*options.tls->certificate, *options.tls->key}}
+                : std::nullopt),
         acceptor(owner.home_, source, owner.calls_.log(),
                  [this, &owner](descriptor socket) { owner.accept(*this, std::move(socket)); }) {}
 
@@ -89,7 +90,8 @@ private:
   bool has_token(const frame& call) const {
     const auto& wanted = options_.token.reveal();
     const auto given = wanted.empty() ? "" : call.find(key::token).value_or("");
-    return given.size() == wanted.size() && CRYPTO_memcmp(given.data(), wanted.data(), given.size()) == 0;
+    return given.size() == wanted.size() &&
+           CRYPTO_memcmp(given.data(), wanted.data(), given.size()) == 0;
   }
 
   bool wants_frames() const noexcept override { return unsent() < high_water; }
@@ -155,7 +157,8 @@ private:
 server::server(loop& home, std::string service, const std::optional<endpoint>& configured,
                telemetry outputs, condition& changed)
     : home_(home), changed_(changed),
-      calls_(home, std::move(service), configured ? configured->limits : limits{}, std::move(outputs)),
+      calls_(home, std::move(service), configured ? configured->limits : limits{},
+             std::move(outputs)),
       door_(std::make_shared<rpc::door>()) {
   door_->home = home.shared_from_this();
   door_->calls = &calls_;
@@ -179,7 +182,8 @@ bool server::listen(const endpoint& options, const std::shared_ptr<net::listener
   return true;
 }
 
-void server::each_listener(const unique_function<void(const endpoint&, net::address)>& visit) const {
+void server::each_listener(
+    const unique_function<void(const endpoint&, net::address)>& visit) const {
   for (const auto& each : entrances_)
     visit(each.options, each.source->bound().value());
 }

@@ -6,7 +6,8 @@
 
 namespace troupe::rpc {
 
-/// Either end of a connection, as frames. What is sent in one turn of the loop goes out in one write.
+/// Either end of a connection, as frames. What is sent in one turn of the loop goes out in one
+/// write.
 class wire : public std::enable_shared_from_this<wire> {
 public:
   wire(const wire&) = delete;
