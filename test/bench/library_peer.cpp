@@ -107,7 +107,7 @@ double kafka_rate(int seconds, const char* servers) {
       require(rd_kafka_produce(topic, RD_KAFKA_PARTITION_UA, RD_KAFKA_MSG_F_COPY, value.data(),
                                value.size(), "key", 3, nullptr) == 0,
               "produce");
-    while (delivered == 0)
+    while (delivered == 0) // NOLINT(bugprone-infinite-loop): the callback counts
       rd_kafka_poll(client, 1000);
     return delivered;
   });

@@ -50,7 +50,7 @@ void instance::prepare() {
     mailbox_ = std::make_unique<mailbox>(seat_->actor, asks_, spec.max_asks);
     object_->messages(*mailbox_);
     if (seat_->server) {
-      offer_ = std::make_unique<offer>(scope_);
+      offer_ = std::make_unique<service_offer>(scope_);
       seat_->server->enroll(*spec.type->as_service(*object_), *offer_);
     }
   } catch (...) {

@@ -105,7 +105,7 @@ private:
   time_point start_deadline_;
   std::unique_ptr<unit> object_;
   std::unique_ptr<mailbox> mailbox_;
-  std::unique_ptr<offer> offer_;
+  std::unique_ptr<service_offer> offer_;
   std::unique_ptr<candidacy> office_;
   std::vector<std::shared_ptr<rpc::provider_hold>> providers_;
   std::unique_ptr<ready_check> ready_check_;

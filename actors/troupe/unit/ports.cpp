@@ -4,7 +4,7 @@
 
 namespace troupe {
 
-void ports::enroll(service_hooks& service, offer& into) {
+void ports::enroll(service_hooks& service, service_offer& into) {
   const auto& spec = *seat_.spec;
   service.routes(into.routes);
   service.methods(into.methods);
@@ -61,7 +61,7 @@ net::address ports::listen(const rpc::endpoint& options) {
   return source->bound().value();
 }
 
-void ports::serve(const offer& registered, task_group& handlers) {
+void ports::serve(const service_offer& registered, task_group& handlers) {
   // What has been waiting is handled in these calls, and may fail the unit.
   const auto is_ready = [this] { return seat_.life.current() == state::ready; };
   if (rpc_ && is_ready()) {

@@ -12,8 +12,8 @@ namespace troupe {
 struct seat;
 
 /// What one life of a service has registered.
-struct offer {
-  explicit offer(std::shared_ptr<scope> owner) : routes(std::move(owner)) {}
+struct service_offer {
+  explicit service_offer(std::shared_ptr<scope> owner) : routes(std::move(owner)) {}
 
   http::router routes;
   rpc::methods methods;
@@ -27,13 +27,13 @@ public:
   explicit ports(seat& place) noexcept : seat_(place) {}
 
   /// Has the service register its handlers, and listens for them. Throws.
-  void enroll(service_hooks& service, offer& into);
+  void enroll(service_hooks& service, service_offer& into);
 
   /// A further RPC listener, unless it has that one. Throws.
   net::address listen(const rpc::endpoint& options);
 
   /// Serves until `hold`, and enters discovery. Both must last until then, and `handlers` is empty.
-  void serve(const offer& registered, task_group& handlers);
+  void serve(const service_offer& registered, task_group& handlers);
 
   /// Leaves discovery until the next `serve`.
   void withdraw() noexcept;

@@ -197,7 +197,8 @@ void lane::place_calls() {
         adopt(std::move(offer.idle));
       continue;
     }
-    if (chosen == nullptr && (chosen = choose(next, options.max_depth)) == nullptr)
+    chosen = chosen != nullptr ? chosen : choose(next, options.max_depth);
+    if (chosen == nullptr)
       return;
     send(*chosen, next);
   }

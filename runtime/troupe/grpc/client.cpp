@@ -77,7 +77,7 @@ public:
 
 private:
   task<> transmit_or_throw(::grpc::ByteBuffer bytes) {
-    if (!co_await transmit(std::move(bytes)))
+    if (!co_await transmit(bytes))
       throw unavailable("the stream has ended; read it to learn why");
   }
 

@@ -139,7 +139,7 @@ task<> server_call::write(const message& sent) {
 }
 
 task<> server_call::transmit_or_throw(::grpc::ByteBuffer bytes) {
-  if (!co_await transmit(std::move(bytes)))
+  if (!co_await transmit(bytes))
     throw cancelled{};
 }
 

@@ -14,7 +14,7 @@ std::optional<tls_context> tls_files::load(const codec::reader& table) const {
 }
 
 std::optional<client_tls> tls_options::checked(const codec::reader& table) const {
-  const client_tls files{ca_file.value_or(""), certificate.value_or(""), key.value_or("")};
+  client_tls files{ca_file.value_or(""), certificate.value_or(""), key.value_or("")};
   const bool has_files = !files.ca_file.empty() || !files.certificate.empty() || !files.key.empty();
   if (!has_files)
     return tls == true ? std::optional{files} : std::nullopt;

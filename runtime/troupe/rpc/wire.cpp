@@ -5,7 +5,14 @@
 
 namespace troupe::rpc {
 
+namespace {
+
 using status = net::stream::status;
+
+constexpr std::size_t full_batch = 32;
+constexpr std::size_t large_body = 32 * std::size_t{1024};
+
+} // namespace
 
 wire::wire(loop& home, net::stream opened, std::size_t max_frame)
     : home(home), max_frame(max_frame), last_read(home.now()), last_written(last_read),
@@ -22,6 +29,9 @@ void wire::send(frame sent) {
   if (sent.is_gzipped)
     sent.body = packed;
   sent.write(output_);
+  // The peer can work on these while the rest are made. A failure shows again in `advance`.
+  if ((++batch_ >= full_batch || sent.body.size() >= large_body) && !watch_.wanted().write)
+    write();
   if (!std::exchange(will_write_, true))
     home.post([self = shared_from_this()] { self->advance(); });
 }
@@ -82,15 +92,18 @@ bool wire::take_frames() {
   return true;
 }
 
-void wire::flush() {
+status wire::write() {
+  batch_ = 0;
   const auto before = output_.size();
-  if (before == 0 || !is_open())
-    return;
   const auto last = stream_.write(output_);
   written += before - output_.size();
   if (last == status::progress)
     last_written = home.now();
-  if (last != status::broken)
+  return last;
+}
+
+void wire::flush() {
+  if (output_.empty() || !is_open() || write() != status::broken)
     return;
   // The peer's last words may tell which calls it has not run.
   if (stream_.read(input_) == status::progress)

@@ -6,8 +6,8 @@
 
 namespace troupe::rpc {
 
-/// Either end of a connection, as frames. What is sent in one turn of the loop goes out in one
-/// write.
+/// Either end of a connection, as frames. What is sent in one turn of the loop goes out
+/// together.
 class wire : public std::enable_shared_from_this<wire> {
 public:
   wire(const wire&) = delete;
@@ -58,12 +58,15 @@ protected:
 private:
   void on_ready(io_events ready);
   bool take_frames();
+  net::stream::status write();
   void flush();
 
   net::stream stream_;
   io_watch watch_;
   net::buffer input_;
   net::buffer output_;
+  /// Frames since the last write.
+  std::size_t batch_ = 0;
   /// An `advance` is running or posted, and will write.
   bool will_write_ = false;
 };
