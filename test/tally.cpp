@@ -38,6 +38,8 @@ public:
         env().fail("it was told to fail");
       log().info({{"event", "waiting"}}, "waits");
       co_await troupe::sleep(std::chrono::milliseconds{in.value()});
+      if (in.note() == "large")
+        co_return number(0, std::string(3'000'000, 'x'));
       co_return number(in.value(), call.metadata("who").value_or(""));
     });
     grpc.add<Tally>("Sum", [this](reader in) -> task<Number> {

@@ -63,7 +63,9 @@ TEST_SUITE_BEGIN("rpc");
 TEST_CASE("rpc: a callee in this process needs no address, and errors keep their codes") {
   with_sums([](stage& stage, provider sums) -> task<> {
     CHECK(co_await sums.call(multiply, {6, 7}) == 42);
-    CHECK(co_await sums.with({.metadata = {{"who", "ada"}}}).call<std::string>("who") == "ada");
+    CHECK(co_await sums.with({.metadata = {{"who", "ada"}}})
+              .with({.timeout = 1s})
+              .call<std::string>("who") == "ada");
     CHECK(co_await failure_of(sums.call("refuse")) == "40907: it is taken");
     CHECK(co_await failure_of(sums.call("throw")) == "50000: internal error");
     CHECK(stage.logged("a private detail").size() == 1);
@@ -179,6 +181,8 @@ TEST_CASE("rpc: what cannot work in a config says why") {
   CHECK_HAS(refusal("services.a.grpc = ':1'"), "app.use<troupe::grpc>()");
   CHECK_HAS(refusal("workers.a.rpc = ':1'"), "only for a service");
   CHECK_HAS(refusal("providers.a.endpoints = ['users']"), "a host and a port");
+  CHECK_HAS(refusal("providers.a.endpoints = ['a:1?weight=two']"), "a weight that is not");
+  CHECK(refusal("services.a.rpc.limits.request_timeout = '1m'") == "nothing");
   CHECK_HAS(refusal("services.a.rpc = {listen = ':1', wieght = 2}"), "did you mean \"weight\"");
 }
 

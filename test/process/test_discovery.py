@@ -102,6 +102,14 @@ class Discovery(OnEtcd):
         self.assertEqual(process.stop(), 0)
         self.assertLess(process.stop_seconds, 3)
 
+    def test_a_watch_that_falls_silent_is_replaced(self):
+        relay = self.enterContext(Relay(self.etcd.port))
+        gateway = self.node(GATEWAY, relay.port).wait_ready()
+        eventually(lambda: '"state":"ready"' in "".join(self.etcd.keys("/t/").values()))
+        relay.mute_etcd_watches()
+        self.node(backend("a"))
+        eventually(lambda: gateway.get("/call/0").text == "a")
+
     def test_units_wait_for_discovery_and_fail_if_it_stays_away(self):
         self.etcd.kill()
         waiting = self.node(GATEWAY)
@@ -134,6 +142,17 @@ class Singletons(OnEtcd):
         self.assertEqual(leader.stop(signal.SIGTERM), 0)
         self.assertGreater(other.wait_for("elected")["token"], leader.wait_for("elected")["token"])
         self.assertGreater(moment_of(other.wait_for("elected")), moment_of(leader.wait_for("step", step="closer_a")))
+
+    def test_during_the_notice_a_leader_stays_listed_and_a_candidate_withdraws(self):
+        config = f'discovery.url = "etcd://127.0.0.1:{self.etcd.port}/t"\n' + backend("a") + "singleton = true"
+        leader = self.drill(config).wait_ready()
+        other = self.drill(config.replace("[services.back]", '[services.web]\ntype = "drill"\n[services.back]')).wait_ready("web")
+        eventually(lambda: len(self.etcd.keys("/t/.troupe/elections/")) == 2)
+        for each in (leader, other):
+            each.send(signal.SIGTERM)
+        eventually(lambda: [json.loads(each)["leaving"] for each in self.etcd.keys("/t/.troupe/nodes/").values()] == [True] * 2)
+        self.assertEqual((len(self.etcd.keys("/t/back/")), len(self.etcd.keys("/t/.troupe/elections/"))), (1, 1))
+        self.assertEqual((leader.stop(), other.stop(), other.events("elected")), (0, 0, []))
 
     def assert_no_overlap(self, first, second):
         began = moment_of(second.wait_for("step", step="tick"))

@@ -11,6 +11,7 @@ import time
 
 import grpc
 from harness import ROOT, TestCase, eventually, make_certificate
+from relay import Relay
 from servers import output_of, own_folder
 
 TALLY = 'shutdown.notice = "0s"\n[services.tally]\nhttp = "127.0.0.1:0"\ngrpc = "127.0.0.1:0"\n'
@@ -104,6 +105,11 @@ class Grpc(TestCase):
 
     def test_calls_wait_through_a_restart(self):
         call = self.connect()
+        source = queue.Queue()
+        self.addCleanup(source.put, None)
+        source.put(self.number(value=1))
+        next(idle := call("Double")(iter(source.get, None)))
+        self.addCleanup(idle.cancel)
         call("Wait")(self.number(note="fail"))
         self.assertEqual(call("Wait")(self.number(value=1)).value, 1)
         self.process.wait_for("transition", 2, unit="tally", to="ready")
@@ -121,6 +127,18 @@ class Grpc(TestCase):
         self.assertEqual(waiting.result().value, 1500)
         self.assertEqual(self.process.wait(), 0)
         self.assertLess(self.process.stop_seconds, 5)
+
+    def test_a_stop_waits_for_a_reply_that_is_read_slowly(self):
+        process = self.start("test/tally", TALLY).wait_ready()
+        relay = self.enterContext(Relay(process.address(protocol="grpc")[1]))
+        channel = self.enterContext(grpc.insecure_channel(f"127.0.0.1:{relay.port}", [("grpc.http2.bdp_probe", 0), ("grpc.enable_http_proxy", 0)]))
+        waiting = method(channel, self.tally, "Tally", "Wait").future(self.number(value=300, note="large"))
+        process.wait_for("waiting")
+        relay.cut()
+        process.send(signal.SIGTERM)
+        time.sleep(1.5)
+        relay.mend()
+        self.assertEqual((len(waiting.result().note), process.wait()), (3_000_000, 0))
 
     def test_a_stream_that_outlasts_the_stop_is_cut(self):
         call = self.connect('shutdown.timeout = "1s"\n' + TALLY)

@@ -138,6 +138,11 @@ class Calling(TestCase):
                 calls.wait_for(str(port))
         self.assertEqual(calls.failures(), [])
 
+    def test_an_endpoint_that_is_still_starting_is_passed_over(self):
+        backends = [self.drill(BACKEND.replace("settings.", 'settings.startup = "hang"\nsettings.')), self.drill(BACKEND).wait_ready()]
+        gateway = self.drill(calling(*("{}:{}".format(*each.address(protocol="rpc")) for each in backends))).wait_ready()
+        self.assertEqual({gateway.get("/call/0").text for _ in range(4)}, {"far"})
+
     def test_a_frozen_endpoint_is_set_aside_and_probed(self):
         backends = [self.drill(BACKEND.replace("far", name)).wait_ready() for name in "ab"]
         gateway = self.drill(calling(*("{}:{}".format(*each.address(protocol="rpc")) for each in backends))).wait_ready()

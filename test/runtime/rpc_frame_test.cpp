@@ -120,6 +120,11 @@ TEST_CASE("rpc: a malformed payload is refused with its cause") {
   CHECK_HAS(refusal("\x81\xa5share\xa1x"), "share must be a number");
   CHECK_HAS(refusal("\xdd\xff\xff\xff\xff\x01"), "cut short");
   CHECK_HAS(refusal("\xdb\xff\xff\xff\xff"), "cut short");
+  for (const auto format : {rpc::encoding::json, rpc::encoding::msgpack})
+    CHECK_HAS(thrown_by([&] {
+                rpc::detail::read<dated>(format, encoded(format, std::vector<int>(2'000'000)));
+              }),
+              "more than 2000000 values");
   CHECK_HAS(refusal("\xc1"), "malformed");
   CHECK_HAS(refusal("\x80\x80"), "more follows");
   CHECK_HAS(refusal(std::string(100'000, '\x91')), "nested deeper");

@@ -15,7 +15,7 @@ void ports::enroll(service_hooks& service, service_offer& into) {
                                            seat_.changed);
       all_.push_back(rpc_.get());
     }
-    if (spec.rpc)
+    if (spec.rpc && spec.rpc->listen)
       listen(*spec.rpc);
   }
   if (!spec.grpc)
@@ -52,12 +52,13 @@ void ports::enroll_http(const http::router& routes) {
 net::address ports::listen(const rpc::endpoint& options) {
   if (!rpc_)
     throw std::logic_error{"env.listen is for a service that has RPC methods"};
-  const auto source = seat_.sockets->at(protocol::rpc, options.listen);
-  if (rpc_->listen(options, source)) {
+  if (!options.listen)
+    throw std::invalid_argument{"env.listen needs an address"};
+  const auto source = seat_.sockets->at(protocol::rpc, *options.listen);
+  if (rpc_->listen(options, source))
     announce(protocol::rpc, *source, "rpc");
-    if (is_advertised_)
-      advertise();
-  }
+  if (is_advertised_)
+    advertise();
   return source->bound().value();
 }
 

@@ -29,7 +29,7 @@ public:
   /// Has the service register its handlers, and listens for them. Throws.
   void enroll(service_hooks& service, service_offer& into);
 
-  /// A further RPC listener, unless it has that one. Throws.
+  /// A further RPC listener, or new options for one that it has. Throws.
   net::address listen(const rpc::endpoint& options);
 
   /// Serves until `hold`, and enters discovery. Both must last until then, and `handlers` is empty.

@@ -26,7 +26,13 @@ struct value_builder {
   static constexpr std::size_t max_key_size = bj::string::max_size();
   static constexpr std::size_t max_string_size = bj::string::max_size();
 
-  explicit value_builder(bj::value_stack& stack) : values(stack) {}
+  value_builder(bj::value_stack& stack, std::size_t max_values) : values(stack), left(max_values) {}
+
+  bj::value_stack& counted() {
+    if (left-- == 0)
+      refuse_value_count();
+    return values;
+  }
 
   bool on_document_begin(status&) { return true; }
   bool on_document_end(status&) { return true; }
@@ -35,23 +41,24 @@ struct value_builder {
   bool on_number_part(text, status&) { return true; }
   bool on_comment_part(text, status&) { return true; }
   bool on_comment(text, status&) { return true; }
-  bool on_object_end(std::size_t size, status&) { return values.push_object(size), true; }
-  bool on_array_end(std::size_t size, status&) { return values.push_array(size), true; }
+  bool on_object_end(std::size_t size, status&) { return counted().push_object(size), true; }
+  bool on_array_end(std::size_t size, status&) { return counted().push_array(size), true; }
   bool on_key_part(text part, std::size_t, status&) { return values.push_chars(part), true; }
   bool on_key(text part, std::size_t, status&) { return values.push_key(part), true; }
   bool on_string_part(text part, std::size_t, status&) { return values.push_chars(part), true; }
-  bool on_string(text part, std::size_t, status&) { return values.push_string(part), true; }
-  bool on_int64(std::int64_t value, text, status&) { return values.push_int64(value), true; }
-  bool on_uint64(std::uint64_t value, text, status&) { return values.push_uint64(value), true; }
-  bool on_bool(bool value, status&) { return values.push_bool(value), true; }
-  bool on_null(status&) { return values.push_null(), true; }
+  bool on_string(text part, std::size_t, status&) { return counted().push_string(part), true; }
+  bool on_int64(std::int64_t value, text, status&) { return counted().push_int64(value), true; }
+  bool on_uint64(std::uint64_t value, text, status&) { return counted().push_uint64(value), true; }
+  bool on_bool(bool value, status&) { return counted().push_bool(value), true; }
+  bool on_null(status&) { return counted().push_null(), true; }
 
   bool on_double(double rough, text digits, status&) {
-    values.push_double(parse_number<double>({digits.data(), digits.size()}).value_or(rough));
+    counted().push_double(parse_number<double>({digits.data(), digits.size()}).value_or(rough));
     return true;
   }
 
   bj::value_stack& values;
+  std::size_t left;
 };
 
 error syntax_error(std::string_view text, std::size_t position, bj::error_code failure) {
@@ -68,7 +75,12 @@ error syntax_error(std::string_view text, std::size_t position, bj::error_code f
 
 } // namespace
 
-void parse(std::string_view text, const unique_function<void(const bj::value&)>& visit) {
+void refuse_value_count() {
+  throw invalid(fmt::format("the payload has more than {} values", max_payload_values));
+}
+
+void parse(std::string_view text, const unique_function<void(const bj::value&)>& visit,
+           std::size_t max_values) {
   if (constexpr std::string_view mark = "\xEF\xBB\xBF"; text.starts_with(mark))
     text.remove_prefix(mark.size());
   alignas(bj::value) unsigned char value_space[2048];
@@ -79,7 +91,7 @@ void parse(std::string_view text, const unique_function<void(const bj::value&)>&
 
   bj::parse_options options;
   options.max_depth = max_depth;
-  bj::basic_parser<value_builder> parser{options, values};
+  bj::basic_parser<value_builder> parser{options, values, max_values};
   bj::error_code failure;
   const auto used = parser.write_some(false, text.empty() ? "" : text.data(), text.size(), failure);
   if (!failure && used < text.size())
@@ -89,10 +101,12 @@ void parse(std::string_view text, const unique_function<void(const bj::value&)>&
   visit(values.release());
 }
 
-void read(std::string_view text, const decoder& decode, bool from_go) {
+void read(std::string_view text, const decoder& decode, bool is_payload) {
   codec::reading state;
-  state.from_go = from_go;
-  parse(text, [&](const bj::value& value) { decode({value, state}); });
+  state.from_go = is_payload;
+  parse(
+      text, [&](const bj::value& value) { decode({value, state}); },
+      is_payload ? max_payload_values : SIZE_MAX);
   state.throw_faults("the JSON value");
 }
 

@@ -7,14 +7,19 @@ namespace troupe::json {
 
 inline constexpr std::size_t max_depth = 64;
 
+/// Of an RPC payload, in any encoding. Each takes about 50 bytes while it is read.
+inline constexpr std::size_t max_payload_values = 2'000'000;
+[[noreturn]] void refuse_value_count();
+
 /// Parses `text` and hands the value to `visit`. Throws `invalid`, naming line and column, if it
 /// is not JSON.
-void parse(std::string_view text, const unique_function<void(const boost::json::value&)>& visit);
+void parse(std::string_view text, const unique_function<void(const boost::json::value&)>& visit,
+           std::size_t max_values = SIZE_MAX);
 
 using decoder = unique_function<void(const codec::reader&)>;
 
 /// Parses `text` and has `decode` read it. Throws `invalid`, naming the fields at fault.
-void read(std::string_view text, const decoder& decode, bool from_go = false);
+void read(std::string_view text, const decoder& decode, bool is_payload = false);
 
 /// Has `decode` read a plain word, such as "42" or "5s". Throws `invalid`, naming `subject`.
 void read_word(std::string_view subject, std::string_view word, const decoder& decode);

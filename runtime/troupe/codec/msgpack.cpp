@@ -145,6 +145,11 @@ private:
   void read_items(std::size_t count, bool have_keys, std::size_t depth) {
     if (depth >= json::max_depth)
       refuse("it is nested deeper than " + std::to_string(json::max_depth) + " levels");
+    if (count > rest_.size())
+      refuse("it is cut short");
+    announced_ += count;
+    if (announced_ >= json::max_payload_values)
+      json::refuse_value_count();
     for (auto left = count; left > 0; --left) {
       if (have_keys)
         read_key();
@@ -183,6 +188,7 @@ private:
   }
 
   std::string_view rest_;
+  std::size_t announced_ = 0;
   boost::json::value_stack& values_;
 };
 

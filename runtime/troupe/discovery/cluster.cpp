@@ -171,6 +171,12 @@ net::address cluster::public_address(net::address bound) const {
   return bound;
 }
 
+/// A singleton stays listed through the notice, since nobody else can take its calls.
+bool cluster::is_listed(const std::string& service) const {
+  return !is_leaving_ ||
+         std::ranges::any_of(bids_, [&](const auto& each) { return each.second.name == service; });
+}
+
 node_record cluster::own_record() const {
   auto record = describe_();
   const std::lock_guard lock{mutex_};
@@ -187,9 +193,10 @@ std::map<std::string, std::string> cluster::wanted() const {
     all.emplace(std::string{keys::nodes} + id_, json::encode(own_record()));
   const std::lock_guard lock{mutex_};
   for (const auto& [key, each] : bids_)
-    all.emplace(key, id_);
-  if (!is_leaving_)
-    for (const auto& [number, each] : adverts_)
+    if (!is_leaving_ || each.candidate->token != 0)
+      all.emplace(key, id_);
+  for (const auto& [number, each] : adverts_)
+    if (is_listed(each.service))
       all.emplace(fmt::format("{}/{}{}", each.service, keys::protocol,
                               public_address(each.place.address).text()),
                   each.place.query());
@@ -242,7 +249,8 @@ void cluster::count_votes() {
                          return rival.second.created < own->second.created;
                        });
     const bool is_elected = office.token != 0;
-    if (is_elected ? office.step_down_at.load() <= now : !leads || step_down_at <= now)
+    if (is_elected ? office.step_down_at.load() <= now
+                   : !leads || is_leaving_ || step_down_at <= now)
       continue;
     const bool stays = leads && (!is_elected || office.token == own->second.created);
     office.step_down_at = stays ? step_down_at : now;
@@ -301,7 +309,8 @@ std::vector<rpc::location> cluster::endpoints(const std::string& service) const 
     auto place = each.place;
     place.address = public_address(place.address);
     place.is_own = true;
-    if (!is_leaving_ && each.service == service && std::ranges::find(found, place) == found.end())
+    if (each.service == service && is_listed(service) &&
+        std::ranges::find(found, place) == found.end())
       found.push_back(std::move(place));
   }
   return found;

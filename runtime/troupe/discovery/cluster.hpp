@@ -26,7 +26,7 @@ public:
   /// and before that with a failure if the store refuses or `connect_timeout` passes.
   void connect(loop& home, options given, std::function<void(const result<>&)> first_outcome);
 
-  /// Takes the endpoints out, for good.
+  /// Takes the endpoints out for good, and the bids that have not won.
   void begin_leaving();
 
   /// Takes all the rest out. `done` is called on the store's loop, by `deadline`.
@@ -76,6 +76,7 @@ private:
 
   // These need the lock.
   void wake_store() const;
+  bool is_listed(const std::string& service) const;
   net::address public_address(net::address bound) const;
   std::vector<rpc::location> locations(const std::string& service) const;
   void refresh_roll(const std::string& service);

@@ -26,23 +26,27 @@ named_endpoints::named_endpoints(const std::vector<rpc::fixed_endpoint>& given, 
 
 task<> named_endpoints::start() {
   auto& home = loop::here();
-  if (!following_) {
-    following_ = new fiber{log_.make_scope(home, log_.unit()), "resolving names"};
-    following_->start([this] { return follow(); }, [self = shared_from_this()](const auto&) {});
+  for (auto& each : names_) {
+    if (each.following)
+      continue;
+    each.following = new fiber{log_.make_scope(home, log_.unit()), "resolving a name"};
+    each.following->start([this, &each] { return follow(each); },
+                          [self = shared_from_this()](const auto&) {});
   }
-  co_await changed_.until([this] { return has_tried_; }, home.now() + longest_first_wait);
+  co_await changed_.until([this] { return std::ranges::all_of(names_, &name::is_tried); },
+                          home.now() + longest_first_wait);
 }
 
 void named_endpoints::stop() {
-  if (following_)
-    following_->cancel();
+  for (const auto& each : names_)
+    if (each.following)
+      each.following->cancel();
 }
 
-task<> named_endpoints::follow() {
+task<> named_endpoints::follow(name& asked) {
   for (;;) {
-    for (auto& each : names_)
-      co_await resolve(each);
-    has_tried_ = true;
+    co_await resolve(asked);
+    asked.is_tried = true;
     changed_.notify();
     co_await sleep(resolving_period);
   }

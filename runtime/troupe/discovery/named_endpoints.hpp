@@ -24,18 +24,18 @@ private:
   struct name {
     rpc::location given;
     std::vector<rpc::location> found = {};
+    fiber_ptr following = {};
+    bool is_tried = false;
     bool has_failed = false;
   };
 
-  task<> follow();
+  task<> follow(name& asked);
   task<> resolve(name& asked);
 
   std::vector<name> names_;
   logger log_;
   std::shared_ptr<rpc::roll> places_ = std::make_shared<rpc::roll>();
-  fiber_ptr following_;
   condition changed_;
-  bool has_tried_ = false;
 };
 
 } // namespace troupe::discovery

@@ -41,6 +41,7 @@ BOOST_DESCRIBE_STRUCT(event, (), (type, kv))
 struct reply {
   reply_header header;
   std::vector<key_value> kvs;
+  number count;
   number deleted;
   number ID;
   number TTL;
@@ -50,7 +51,8 @@ struct reply {
   std::vector<event> events;
 };
 BOOST_DESCRIBE_STRUCT(reply, (),
-                      (header, kvs, deleted, ID, TTL, token, canceled, cancel_reason, events))
+                      (header, kvs, count, deleted, ID, TTL, token, canceled, cancel_reason,
+                       events))
 
 /// One line of a stream, which has no result if it is an error.
 struct stream_line {

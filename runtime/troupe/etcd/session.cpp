@@ -59,7 +59,8 @@ task<> session::stay_connected() {
   condition changed;
   task_group parts{fiber::of(co_await boost::asio::this_coro::executor), changed};
   std::exception_ptr first;
-  for (const auto part : {&session::keep_lease, &session::watch, &session::keep_keys})
+  for (const auto part :
+       {&session::keep_lease, &session::watch, &session::check_watch, &session::keep_keys})
     parts.spawn(
         "etcd", [this, part] { return (this->*part)(); },
         [&](const std::exception_ptr& failure) {
@@ -120,6 +121,23 @@ task<> session::watch() {
         }
         events_->changed.notify();
       });
+}
+
+/// A watch that has broken without a word looks like one with nothing to tell.
+task<> session::check_watch() {
+  for (;;) {
+    co_await sleep(ttl_ / 2);
+    const auto known = revision_;
+    const auto newer = co_await gateway_.call(
+        "kv/range",
+        fmt::format(R"({{{},"keys_only":true,"limit":1,"min_mod_revision":"{}"}})", range(),
+                    known + 1),
+        patience());
+    if ((!newer.kvs.empty() || newer.count.value != std::ssize(events_->seen())) &&
+        !co_await events_->changed.until([&] { return revision_ > known; },
+                                         loop::here().now() + patience()))
+      throw unreachable("the watch has fallen silent");
+  }
 }
 
 /// It goes by what is seen in the store, so it also mends a write that came late or a key that was

@@ -22,6 +22,7 @@ private:
   task<> keep_lease();
   task<> list();
   task<> watch();
+  task<> check_watch();
   task<> keep_keys();
   task<std::int64_t> write_differences();
   std::string range() const;

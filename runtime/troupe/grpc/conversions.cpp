@@ -54,6 +54,8 @@ error error_of(const ::grpc::Status& status, const metadata_map& trailers) {
   const auto* found =
       std::ranges::find(statuses, status.error_code(), &std::pair<code, int>::first);
   const auto own = parse_number<int>(find_metadata(trailers, code_key).value_or(""));
+  if (!own && status.error_code() == code::DEADLINE_EXCEEDED)
+    return outcome_unknown(unanswered_code, status.error_message());
   return {own.value_or(100 * (found != std::end(statuses) ? found->second : 500)),
           status.error_message()};
 }

@@ -81,14 +81,16 @@ public:
   void serve(const grpc_registry& methods, task_group& handlers) override {
     methods_ = &methods;
     handlers_ = &handlers;
+    streams_end_.cancel();
     publish();
     for (const auto& each : std::list{calls_})
-      if (methods_ != nullptr)
+      if (methods_ != nullptr && each->is_waiting())
         run(*each);
   }
 
   void hold() override {
-    methods_ = nullptr;
+    if (std::exchange(methods_, nullptr) != nullptr)
+      streams_end_.set(after(home_.now(), setting_.options.limits.request_timeout / 4));
     publish();
   }
 
@@ -98,7 +100,7 @@ public:
     acceptor_->close();
     engine_->server->GetHealthCheckService()->Shutdown();
     for (const auto& each : std::list{calls_})
-      if (!each->is_running())
+      if (each->is_waiting())
         each->finish(stopping());
     // It tells the clients to go away, and returns once they have or every call has been cut.
     home_.host().start_thread(
@@ -123,7 +125,7 @@ public:
   std::size_t drop_connections() override {
     if (engine_)
       grpc_server_cancel_all_calls(engine_->server->c_server());
-    return 0;
+    return calls_.size();
   }
 
 private:
@@ -203,7 +205,9 @@ private:
                                                       {{"method", call->path()}}})
                   .first;
     call->admit(meter->second, limits.request_timeout,
-                [this, place = calls_.insert(calls_.end(), call)] {
+                [this, self = self_, place = calls_.insert(calls_.end(), call)] {
+                  if (*self == nullptr)
+                    return;
                   calls_.erase(place);
                   note_quiet();
                 });
@@ -232,6 +236,13 @@ private:
       publish();
     else if (calls_.empty())
       drop_connections();
+  }
+
+  /// Calls wait for the next instance, and a stream that never ends must not use up their time.
+  void end_streams() {
+    for (const auto& each : std::list{calls_})
+      if (each->is_streaming())
+        each->finish(outcome_unknown("the service is restarting"));
   }
 
   void on_shut_down() {
@@ -267,6 +278,7 @@ private:
   const grpc_registry* methods_ = nullptr;
   task_group* handlers_ = nullptr;
   timer tick_{home_, [this] { on_tick(); }};
+  timer streams_end_{home_, [this] { end_streams(); }};
   std::optional<bool> is_ready_;
   bool is_closing_ = false;
 };

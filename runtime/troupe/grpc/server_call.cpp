@@ -111,7 +111,6 @@ void server_call::finish(const std::optional<error>& failure) {
   } else {
     Finish(::grpc::Status::OK);
   }
-  note_over();
 }
 
 void server_call::give_up() {
@@ -121,7 +120,7 @@ void server_call::give_up() {
 }
 
 void server_call::note_over() {
-  if (is_finished_ && !running_ && on_over_)
+  if (is_done_ && !running_ && on_over_)
     std::exchange(on_over_, {})();
 }
 
@@ -160,7 +159,10 @@ void server_call::OnCancel() {
 void server_call::OnDone() {
   std::shared_ptr {
     home
-  } -> post([last = std::move(self_)] {});
+  } -> post([last = std::move(self_)] {
+    last->is_done_ = true;
+    last->note_over();
+  });
 }
 
 } // namespace troupe::grpc_driver

@@ -26,9 +26,12 @@ public:
   server_call(std::shared_ptr<loop> home, ::grpc::CallbackServerContext& context, std::string path);
 
   const std::string& path() const noexcept { return path_; }
+  bool is_waiting() const noexcept { return !running_ && !is_finished_; }
+  bool is_streaming() const noexcept { return running_ && !is_unary_; }
   bool is_running() const noexcept { return running_ != nullptr; }
 
-  /// It may wait for `limit` at most. `on_over` runs once it is answered and no handler runs.
+  /// It may wait for `limit` at most. `on_over` runs once its answer has gone out and no handler
+  /// runs.
   void admit(status_meter& meter, duration limit, callback on_over);
   void run(const grpc_registry::method& method, task_group& handlers, const telemetry& outputs);
 
@@ -67,6 +70,8 @@ private:
   std::optional<::grpc::ByteBuffer> reply_;
   bool is_unary_ = true;
   bool is_finished_ = false;
+  /// Its status has gone out, or never will.
+  bool is_done_ = false;
   bool is_caller_gone_ = false;
 };
 

@@ -76,6 +76,8 @@ public:
           std::chrono::ceil<std::chrono::milliseconds>(deadline - now_).count()};
       add_metadata(block, key::milliseconds_left, {left.data(), left.size()});
     }
+    if (has_alternative)
+      add_metadata(block, key::elsewhere, "");
     if (!options.token.empty())
       add_metadata(block, key::token, options.token.reveal());
     if (!context.id.text().empty())
@@ -134,6 +136,8 @@ public:
   }
 
   time_point deadline;
+  /// Whether another endpoint could take the attempt that is being made.
+  bool has_alternative = false;
 
 private:
   error too_late() const {
@@ -251,8 +255,9 @@ void balancer::refresh() {
 }
 
 /// A callee in this process comes first, unless it is between two instances.
-balancer::target balancer::choose(const journey& call) {
+balancer::target balancer::choose(journey& call) {
   refresh();
+  call.has_alternative = false;
   if (auto serving = choose_door(call, true))
     return {.local = std::move(serving)};
   if (auto remote = choose_peer(call))
@@ -273,13 +278,14 @@ std::shared_ptr<door> balancer::choose_door(const journey& call, bool serving) {
 }
 
 /// Weighted turns that spread each endpoint's share evenly.
-std::shared_ptr<peer> balancer::choose_peer(const journey& call) {
+std::shared_ptr<peer> balancer::choose_peer(journey& call) {
   const std::shared_ptr<peer>* best = nullptr;
   std::int64_t total = 0;
   for (const auto& each : peers_) {
     if (each->is_aside() || !call.admits({.remote = each}, each->place))
       continue;
     const auto weight = static_cast<std::int64_t>(each->place.weight);
+    call.has_alternative = total > 0;
     total += weight;
     each->credit += weight;
     if (best == nullptr || each->credit > (*best)->credit)

@@ -38,9 +38,9 @@ private:
 
   static task<payload> travel(std::shared_ptr<balancer> self, outgoing sent, target only);
   void refresh();
-  target choose(const journey& call);
+  target choose(journey& call);
   std::shared_ptr<door> choose_door(const journey& call, bool serving);
-  std::shared_ptr<peer> choose_peer(const journey& call);
+  std::shared_ptr<peer> choose_peer(journey& call);
 
   loop& home_ = loop::here();
   std::string service_;

@@ -67,6 +67,8 @@ void dispatcher::take(const frame& call, const std::shared_ptr<responder>& from)
     return answer(passing_, *from, timed_out("the call's deadline had passed when it arrived"));
   if (methods_ == nullptr && closed_)
     return answer(passing_, *from, service_stopping(), true);
+  if (methods_ == nullptr && call.find(key::elsewhere))
+    return answer(passing_, *from, unavailable("the service is not ready"), true);
   const auto* handler = methods_ != nullptr ? route(passing_) : nullptr;
   if (methods_ != nullptr && (handler == nullptr || handler->plain)) {
     if (handler != nullptr)

@@ -19,7 +19,7 @@ BOOST_DESCRIBE_STRUCT(endpoint_keys, (), (listen, advertise, token, tls, weight,
 
 void endpoint::read(const codec::reader& in) {
   if (!in.is_table()) {
-    (*listen).read(in);
+    listen.emplace().read(in);
     return;
   }
   const auto faults = in.fault_count();
@@ -32,8 +32,9 @@ void endpoint::read(const codec::reader& in) {
     in["limits"]["max_frame"].fail("must be less than 2GiB");
   if (weight == 0 || weight > location::max_weight)
     in["weight"].fail(fmt::format("must be from 1 to {}", location::max_weight));
-  if (labels.contains("weight"))
-    in["labels"]["weight"].fail("is no label; set weight beside labels");
+  for (const auto* taken : {"weight", "calls", "connections"})
+    if (labels.contains(taken))
+      in["labels"][taken].fail("means something else to rpcx; choose another name");
   if (advertise && advertise->is_wildcard())
     in["advertise"].fail("must name a host that others can reach");
   if (tls && in.fault_count() == faults)
@@ -46,19 +47,23 @@ codec::outline endpoint::outline() const {
   return made;
 }
 
-void location::read_query(std::string_view query) {
+bool location::read_query(std::string_view query) {
+  bool is_sound = true;
   while (!query.empty()) {
     auto pair = take_until(query, '&');
     std::string name;
     std::string value;
-    percent_decode(trim(take_until(pair, '=')), name, true);
-    percent_decode(trim(pair), value, true);
-    if (name == "weight")
+    is_sound &= percent_decode(trim(take_until(pair, '=')), name, true) &&
+                percent_decode(trim(pair), value, true) &&
+                (!iequals(name, "weight") ||
+                 parse_number<std::size_t>(value).value_or(SIZE_MAX) <= max_weight);
+    if (iequals(name, "weight"))
       weight = std::min(parse_number<std::size_t>(value).value_or(1), max_weight);
     // Go's servers rewrite these counts every few seconds.
     else if (!name.empty() && name != "calls" && name != "connections")
       labels.emplace_back(std::move(name), std::move(value));
   }
+  return is_sound;
 }
 
 std::string location::query() const {

@@ -24,7 +24,8 @@ BOOST_DESCRIBE_STRUCT(limits, (), (request_timeout, idle_timeout, max_frame, max
 
 /// Where and how to serve RPC: in config, an address or a table.
 struct endpoint {
-  required<net::address> listen;
+  /// Without it, only this process can call.
+  std::optional<net::address> listen = {};
   /// What discovery is told instead of `listen`.
   std::optional<net::address> advertise = {};
   /// If not empty, each call must have it.
@@ -51,8 +52,9 @@ struct location {
   /// Whether this process has advertised it.
   bool is_own = false;
 
-  /// Takes the weight and the labels from rpcx's form, a URL's query.
-  void read_query(std::string_view query);
+  /// Takes the weight and the labels from rpcx's form, a URL's query. False if it had to
+  /// pass over something.
+  bool read_query(std::string_view query);
   std::string query() const;
 
   bool has(const label_map& wanted) const;

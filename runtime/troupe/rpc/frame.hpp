@@ -18,6 +18,8 @@ inline constexpr std::string_view request_id = "x-request-id";
 inline constexpr std::string_view code = "__troupe_code";
 /// On an error: no handler has run.
 inline constexpr std::string_view unrun = "__troupe_unrun";
+/// On a request: its caller has another endpoint, and would rather go there than wait.
+inline constexpr std::string_view elsewhere = "__troupe_else";
 /// On a connection's first request: its client understands the `notices`.
 inline constexpr std::string_view hello = "__troupe";
 } // namespace key

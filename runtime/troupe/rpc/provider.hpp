@@ -56,7 +56,7 @@ public:
   explicit provider(std::shared_ptr<const rpc::provider_hold> hold) noexcept
       : hold_(std::move(hold)) {}
 
-  /// The same provider, whose calls have these options.
+  /// The same provider, whose calls have these options on top of its own.
   provider with(rpc::call_options options) const;
 
   template <class Argument, class Reply>

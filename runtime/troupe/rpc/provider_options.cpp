@@ -14,7 +14,9 @@ void fixed_endpoint::read(const codec::reader& in) {
     return;
   }
   place.address = *address;
-  place.read_query(text);
+  if (!place.read_query(text))
+    in.fail("has a malformed % escape, or a weight that is not from 0 to " +
+            std::to_string(location::max_weight));
 }
 
 codec::outline fixed_endpoint::outline() const {

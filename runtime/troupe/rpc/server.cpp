@@ -17,11 +17,8 @@ constexpr duration closing_grace = 200ms;
 } // namespace
 
 struct server::entrance {
-  entrance(server& owner, endpoint given, std::shared_ptr<net::listener> from)
-      : options(std::move(given)), source(std::move(from)),
-        tls(options.tls
-                ? std::optional{net::tls_context{*options.tls->certificate, *options.tls->key}}
-                : std::nullopt),
+  entrance(server& owner, std::shared_ptr<net::listener> from)
+      : source(std::move(from)),
         acceptor(owner.home_, source, owner.calls_.log(),
                  [this, &owner](descriptor socket) { owner.accept(*this, std::move(socket)); }) {}
 
@@ -175,11 +172,16 @@ server::~server() {
 bool server::listen(const endpoint& options, const std::shared_ptr<net::listener>& source) {
   if (closing_since_ != never)
     throw unavailable("the unit is stopping, so it takes no listener");
-  if (std::ranges::find(entrances_, source, &entrance::source) != entrances_.end())
-    return false;
-  entrances_.emplace_back(*this, options, source);
+  std::optional<net::tls_context> tls;
+  if (options.tls)
+    tls.emplace(*options.tls->certificate, *options.tls->key);
+  const auto known = std::ranges::find(entrances_, source, &entrance::source);
+  const bool is_new = known == entrances_.end();
+  auto& opened = is_new ? entrances_.emplace_back(*this, source) : *known;
+  opened.options = options;
+  opened.tls = std::move(tls);
   publish_load();
-  return true;
+  return is_new;
 }
 
 void server::each_listener(

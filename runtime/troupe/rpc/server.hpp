@@ -24,7 +24,7 @@ public:
          telemetry outputs, condition& changed);
   ~server() override;
 
-  /// Listens at once, or throws. Returns false if it has that listener already.
+  /// Listens at once, or throws. Returns false if it has only changed the options of that listener.
   bool listen(const endpoint& options, const std::shared_ptr<net::listener>& source);
 
   /// Calls `visit(const endpoint&, net::address bound)` for each listener.
