@@ -6,9 +6,10 @@ project('troupe', 'cpp',
 
 cpp = meson.get_compiler('cpp')
 
-# Lets ccache reuse what was compiled against an equal precompiled header.
+# Lets ccache reuse what was compiled against an equal precompiled header, and has that header's
+# templates instantiated once.
 if cpp.get_id() == 'clang'
-  add_project_arguments('-Xclang', '-fno-pch-timestamp', language: 'cpp')
+  add_project_arguments('-Xclang', '-fno-pch-timestamp', '-fpch-instantiate-templates', language: 'cpp')
 endif
 
 # The order is the layering: each folder uses only those before it.

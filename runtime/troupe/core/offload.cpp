@@ -39,20 +39,34 @@ void run(std::shared_ptr<blocking_call> call) {
 } // namespace
 
 task<> run_blocking(blocking_function work, std::optional<std::string> thread_name) {
+  const auto start = [&](callback job) {
+    auto& host = loop::here().host();
+    if (thread_name)
+      host.start_thread(*thread_name, std::move(job));
+    else if (!host.offload(std::move(job)))
+      throw overloaded("overloaded: too much offloaded work is waiting");
+  };
+  co_await run_blocking_by(start, std::move(work));
+}
+
+task<bool> run_blocking_by(unique_function<void(callback)> start, blocking_function work,
+                           time_point deadline) {
   if (co_await is_cancelled())
     co_await sleep_until(never);
 
   const auto call = std::make_shared<blocking_call>();
   call->work = std::move(work);
-  callback job = [shared = call]() mutable { run(std::move(shared)); };
-  if (thread_name)
-    call->home->host().start_thread(*thread_name, std::move(job));
-  else if (!call->home->host().offload(std::move(job)))
-    throw overloaded("overloaded: too much offloaded work is waiting");
+  start([shared = call]() mutable { run(std::move(shared)); });
 
   const auto done = [&] { return call->done; };
   try {
-    co_await call->changed.until(done);
+    if (!co_await call->changed.until(done, deadline)) {
+      if (!call->claimed.exchange(true)) {
+        call->work = {};
+        co_return false;
+      }
+      co_await call->changed.until(done);
+    }
   } catch (const cancelled&) {
     if (!call->claimed.exchange(true)) {
       call->work = {};
@@ -69,6 +83,7 @@ task<> run_blocking(blocking_function work, std::optional<std::string> thread_na
   }
   if (call->failure)
     std::rethrow_exception(call->failure);
+  co_return true;
 }
 
 } // namespace troupe

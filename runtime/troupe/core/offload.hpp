@@ -17,6 +17,11 @@ using blocking_function = unique_function<void(std::stop_token)>;
 /// that has begun is always awaited, so it may refer to the caller's variables.
 task<> run_blocking(blocking_function work, std::optional<std::string> thread_name = std::nullopt);
 
+/// The same, on whichever thread `start` hands its argument to. False, with the work dropped, if
+/// that has not begun by `deadline`.
+task<bool> run_blocking_by(unique_function<void(callback)> start, blocking_function work,
+                           time_point deadline = never);
+
 namespace detail {
 
 template <class F>

@@ -2,5 +2,6 @@ part_libraries = ['sqlite3']
 part_sources = files(
   'connection.cpp',
   'pool.cpp',
+  'readers.cpp',
   'sqlite.cpp',
 )

@@ -2,7 +2,6 @@
 
 #include "troupe/core/condition.hpp"
 #include "troupe/core/loop.hpp"
-#include "troupe/sql/sql.hpp"
 
 namespace troupe::sqlite_driver {
 
@@ -21,16 +20,13 @@ pool::pool(const std::string& path, std::size_t size) {
 
 task<pool::lease> pool::borrow() {
   std::unique_lock lock{mutex_};
-  if (closed_)
-    throw unavailable("the database has been disconnected");
+  check_room(closed_, waiting_.size());
   if (!idle_.empty()) {
     auto lent = std::move(idle_.back());
     idle_.pop_back();
     lock.unlock();
     co_return lend(std::move(lent));
   }
-  if (waiting_.size() >= max_waiting)
-    throw overloaded("overloaded: too many calls are waiting for the database");
   const auto self = std::make_shared<borrower>();
   const auto place = waiting_.insert(waiting_.end(), self);
   lock.unlock();
@@ -44,10 +40,20 @@ task<pool::lease> pool::borrow() {
   const std::unique_ptr<borrower, decltype(leave)> on_exit{self.get(), leave};
   if (!co_await self->changed.until([&] { return self->granted != nullptr; },
                                     self->home->now() + lock_timeout))
-    throw sql_error{sql_error::cause::busy,
-                    "the database stayed busy for " + format_duration(lock_timeout) +
-                        "; inside a transaction, run statements on the transaction"};
+    throw stayed_busy();
   co_return std::move(self->granted);
+}
+
+sql_error pool::stayed_busy() {
+  return {sql_error::cause::busy, "the database stayed busy for " + format_duration(lock_timeout) +
+                                      "; inside a transaction, run statements on the transaction"};
+}
+
+void pool::check_room(bool is_closed, std::size_t waiting) {
+  if (is_closed)
+    throw unavailable("the database has been disconnected");
+  if (waiting >= max_waiting)
+    throw overloaded("overloaded: too many calls are waiting for the database");
 }
 
 void pool::close() {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "troupe/core/task.hpp"
+#include "troupe/sql/sql.hpp"
 #include "troupe/sqlite/connection.hpp"
 
 #include <list>
@@ -24,6 +24,11 @@ public:
 
   /// Closes the idle connections now, and the others when they come back. Blocks.
   void close();
+
+  static sql_error stayed_busy();
+
+  /// Throws unless a further call may wait.
+  static void check_room(bool is_closed, std::size_t waiting);
 
 private:
   struct borrower;

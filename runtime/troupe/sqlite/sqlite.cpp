@@ -4,6 +4,7 @@
 #include "troupe/core/offload.hpp"
 #include "troupe/core/text.hpp"
 #include "troupe/sqlite/pool.hpp"
+#include "troupe/sqlite/readers.hpp"
 
 #include <fmt/format.h>
 
@@ -83,7 +84,7 @@ task<> sqlite::connect() {
     co_await offload([this] {
       writer_ = std::make_shared<pool>(path_, 1);
       if (pool_size_ > 1)
-        readers_ = std::make_shared<pool>(path_, pool_size_ - 1);
+        readers_ = std::make_shared<sqlite_driver::readers>(path_, pool_size_ - 1);
     });
   } catch (const sql_error& failure) {
     const auto& kind = failure.why() == sql_error::cause::busy ? unreachable : unavailable;
@@ -105,15 +106,9 @@ task<sql_result> sqlite::run(sql_statement statement) {
 }
 
 task<sql_result> sqlite::run_alone(sql_statement statement) {
-  if (readers_ && looks_like_query(statement.text)) {
-    const auto reader = co_await readers_->borrow();
-    auto answer = co_await offload([&](const std::stop_token& stop) {
-      return reader->only_reads(statement.text) ? std::optional{reader->run(statement, stop)}
-                                                : std::nullopt;
-    });
-    if (answer)
+  if (readers_ && looks_like_query(statement.text))
+    if (auto answer = co_await readers_->query(statement))
       co_return std::move(*answer);
-  }
   const auto writer = co_await writer_->borrow();
   auto answer =
       co_await offload([&](const std::stop_token& stop) { return writer->run(statement, stop); });

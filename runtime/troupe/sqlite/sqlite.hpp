@@ -10,7 +10,8 @@ class meter;
 
 namespace sqlite_driver {
 class pool;
-}
+class readers;
+} // namespace sqlite_driver
 
 /// The driver for `sqlite:PATH` and `sqlite::memory:`. Register it with `app.use<troupe::sqlite>()`
 /// and use it as a `troupe::sql`.
@@ -39,7 +40,7 @@ private:
   std::shared_ptr<backend::meter> meter_;
   std::shared_ptr<sqlite_driver::pool> writer_;
   /// Null if the writer is the only connection.
-  std::shared_ptr<sqlite_driver::pool> readers_;
+  std::shared_ptr<sqlite_driver::readers> readers_;
 };
 
 } // namespace troupe
