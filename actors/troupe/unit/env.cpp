@@ -105,7 +105,7 @@ net::address env::listen(std::string_view address) {
   const auto parsed = net::address::parse(address);
   if (!parsed)
     throw std::invalid_argument{quote(address) + " is not a host and a port"};
-  return listen(rpc::endpoint{*parsed});
+  return listen(rpc::endpoint{parsed});
 }
 
 std::vector<discovery::node_record> env::nodes() const {
