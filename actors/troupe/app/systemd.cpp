@@ -86,8 +86,7 @@ void adopt_sockets(plan& layout) {
   auto names = variable("LISTEN_FDNAMES");
   const int end = first_socket + parse_number<std::uint16_t>(variable("LISTEN_FDS")).value_or(0);
   for (int number = first_socket; number < end; ++number) {
-    const auto name = names.substr(0, names.find(':'));
-    names.remove_prefix(std::min(name.size() + 1, names.size()));
+    const auto name = take_until(names, ':');
     if (!is_tcp_listener(number))
       throw config_error{
           fmt::format("the socket {} from systemd is not a listening TCP socket; use ListenStream= "

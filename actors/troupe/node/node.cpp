@@ -1,5 +1,6 @@
 #include "troupe/node/node.hpp"
 
+#include "troupe/core/handoff.hpp"
 #include "troupe/core/text.hpp"
 #include "troupe/node/event_stream.hpp"
 #include "troupe/node/exposition.hpp"
@@ -15,17 +16,9 @@ BOOST_DESCRIBE_STRUCT(confirmation, (), (message))
 
 /// Calls `request` with a completion, and awaits that.
 task<result<>> outcome_of(unique_function<void(completion)> request) {
-  struct pending {
-    std::optional<result<>> outcome;
-    condition arrived;
-  };
-  const auto shared = std::make_shared<pending>();
-  request([shared](const result<>& outcome) {
-    shared->outcome = outcome;
-    shared->arrived.notify();
-  });
-  co_await shared->arrived.until([&] { return shared->outcome.has_value(); });
-  co_return shared->outcome.value();
+  const handoff<result<>> outcome;
+  request([outcome](const result<>& given) { outcome.give(given); });
+  co_return (co_await outcome.take()).value();
 }
 
 class node final : public service<> {

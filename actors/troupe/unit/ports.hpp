@@ -41,8 +41,6 @@ public:
   /// Takes no more calls from this process, which `close` does not stop.
   void shut_door() noexcept;
 
-  bool empty() const noexcept { return all_.empty(); }
-
   /// The shortest time that a request may wait for the next instance.
   duration patience() const;
 

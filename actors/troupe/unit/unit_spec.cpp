@@ -40,14 +40,7 @@ void check_ranges(const unit_options& options, const codec::reader& in) {
     in["instances"].fail(fmt::format("must be from 1 to {}", unit_options::max_instances));
   if (options.singleton && options.instances > 1)
     in["instances"].fail("must be 1 for a singleton");
-  const std::pair<std::string_view, bool> zeros[] = {
-      {"start_timeout", options.start_timeout == duration::zero()},
-      {"ready_timeout", options.ready_timeout == duration::zero()},
-      {"max_jobs", options.max_jobs == 0},
-      {"max_asks", options.max_asks == 0}};
-  for (const auto& [key, is_zero] : zeros)
-    if (is_zero)
-      in[key].fail("must be more than zero");
+  codec::refuse_zeros(in, options, "instances");
 }
 
 void read_settings(const codec::reader& in, unit_spec& spec) {

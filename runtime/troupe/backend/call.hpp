@@ -42,9 +42,6 @@ public:
   time_point deadline() const noexcept { return deadline_; }
   bool is_sent() const noexcept { return sent_on_ != nullptr; }
 
-  /// The span of a call that is started; null if it has none.
-  span* trace() noexcept { return reading_ ? &reading_->trace() : nullptr; }
-
 private:
   friend connection;
   friend lane;

@@ -54,7 +54,6 @@ protected:
 
   void answered(std::exception_ptr failure = {});
   std::size_t load() const noexcept { return pending_.size(); }
-  bool is_reserved() const noexcept { return reserved_; }
   time_point now() const { return home_->now(); }
 
   /// It reads at first, and must be left reading whenever it has no call.

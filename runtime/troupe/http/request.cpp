@@ -53,8 +53,7 @@ std::span<const field> request::query() const {
   decoded_query_.clear();
   decoded_query_.reserve(raw_query_.size());
   for (auto rest = raw_query_; !rest.empty();) {
-    const auto pair = rest.substr(0, rest.find('&'));
-    rest.remove_prefix(std::min(pair.size() + 1, rest.size()));
+    const auto pair = take_until(rest, '&');
     const auto equals = pair.find('=');
     const auto name = percent_decode(pair.substr(0, equals), decoded_query_, true);
     const auto value =

@@ -67,9 +67,9 @@ public:
     case MYSQL_TYPE_JSON:
       return text_.substr(0, size_);
     default:
-      const auto* bytes = reinterpret_cast<const std::byte*>(text_.data());
-      return field_.charsetnr == binary_character_set ? sql_value{blob{bytes, bytes + size_}}
-                                                      : sql_value{text_.substr(0, size_)};
+      if (field_.charsetnr == binary_character_set)
+        return codec::blob_of({text_.data(), size_});
+      return text_.substr(0, size_);
     }
   }
 

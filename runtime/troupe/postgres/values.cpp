@@ -81,7 +81,7 @@ void arguments::assign(std::span<const sql_value> given, std::span<const Oid> ty
     else if (const auto* text = std::get_if<std::string>(&value))
       pass(*text, types[i] == bytea_id); // As text, its backslashes would be taken for escapes.
     else if (const auto* bytes = std::get_if<blob>(&value))
-      pass({reinterpret_cast<const char*>(bytes->data()), bytes->size()}, true);
+      pass(codec::bytes_of(*bytes), true);
     else if (const auto* decimal = std::get_if<sql_decimal>(&value))
       pass(decimal->digits, false);
     else if (const auto* time = std::get_if<timestamp>(&value))
