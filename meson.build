@@ -2,9 +2,10 @@ project('troupe', 'cpp',
   version: '0.1.0',
   meson_version: '>=1.0.0',
   default_options: ['cpp_std=c++20', 'buildtype=custom', 'optimization=2', 'debug=false',
-                    'warning_level=2'])
+                    'warning_level=2', 'pkgconfig.relocatable=true'])
 
 cpp = meson.get_compiler('cpp')
+installs = not meson.is_subproject()
 
 # Lets ccache reuse what was compiled against an equal precompiled header, and has that header's
 # templates instantiated once.
@@ -13,9 +14,49 @@ if cpp.get_id() == 'clang'
 endif
 
 # The order is the layering: each folder uses only those before it.
+runtime_folders = ['core', 'codec', 'config', 'observe', 'net', 'http', 'http_client', 'otlp',
+                   'backend', 'sql', 'cron', 'rpc', 'discovery']
+# Each is a library of its own, behind the option of its name: `troupe-NAME` to other projects.
+part_folders = ['nacos', 'sqlite', 'postgres', 'mysql', 'redis', 'memcache', 'kafka', 'etcd', 'grpc']
+actor_folders = ['lifecycle', 'component', 'unit', 'monitor', 'node', 'root', 'reload', 'app']
+
+# A folder lists its `sources`, which are compiled as one, and any `sources_apart`. A part also
+# names the `part_libraries` that pkg-config finds, and any `part_plain_libraries`.
+units = {}
+foreach top, names : {'runtime': runtime_folders + part_folders + ['caf'],
+                      'actors': actor_folders + ['test']}
+  not_headers = []
+  foreach name : names
+    sources_apart = []
+    part_libraries = []
+    part_plain_libraries = []
+    subdir(top / 'troupe' / name)
+    includes = []
+    foreach source : sources
+      includes += f'#include "troupe/@name@/@source@"'
+    endforeach
+    compiled = [configure_file(input: 'folder.cpp.in', output: name + '.cpp',
+                               configuration: {'includes': '\n'.join(includes)})]
+    foreach source : sources_apart
+      compiled += files(top / 'troupe' / name / source)
+    endforeach
+    foreach file : sources + sources_apart + ['meson.build']
+      not_headers += name / file
+    endforeach
+    units += {name: compiled}
+    set_variable(name + '_libraries', part_libraries)
+    set_variable(name + '_plain_libraries', part_plain_libraries)
+  endforeach
+  if installs
+    install_subdir(top / 'troupe', install_dir: get_option('includedir'),
+                   exclude_files: not_headers, exclude_directories: 'node/page')
+  endif
+endforeach
+
 subdir('runtime')
 subdir('actors')
 if not meson.is_subproject()
+  subdir('actors/package')
   subdir('sample')
   subdir('test')
 endif

@@ -11,3 +11,7 @@ executable('embed', 'embed.cpp', dependencies: troupe_dep)
 executable('consumer', 'consumer.cpp', dependencies: [troupe_dep, kafka_dep])
 executable('migrate', 'migrate.cpp', dependencies: [troupe_dep, sqlite_dep, postgres_dep, mysql_dep])
 executable('cluster', 'cluster.cpp', dependencies: [troupe_dep, etcd_dep])
+
+doctest = dependency('doctest', required: get_option('tests'), disabler: true)
+executable('orders_test', 'orders_test.cpp', dependencies: [stage_dep, doctest],
+           override_options: 'optimization=0')

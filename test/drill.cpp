@@ -52,6 +52,13 @@ std::chrono::milliseconds span_in(const troupe::http::request& req) {
   return std::chrono::milliseconds{req.param<std::uint32_t>("ms")};
 }
 
+const char* spin(std::chrono::milliseconds span) {
+  const auto end = std::chrono::steady_clock::now() + span;
+  while (std::chrono::steady_clock::now() < end) {
+  }
+  return "spun";
+}
+
 class drill : public troupe::service<options> {
 public:
   void routes(troupe::http::router& http) override {
@@ -62,11 +69,9 @@ public:
       co_await troupe::sleep(span_in(req));
       co_return "slept";
     });
-    http.get("/spin/{ms}", [](troupe::http::request& req) {
-      const auto end = std::chrono::steady_clock::now() + span_in(req);
-      while (std::chrono::steady_clock::now() < end) {
-      }
-      return "spun";
+    http.get("/spin/{ms}", [](troupe::http::request& req) { return spin(span_in(req)); });
+    http.get("/bytes/{count}", [](troupe::http::request& req) {
+      return std::string(req.param<std::uint32_t>("count"), 'x');
     });
     http.get("/throw", [] { throw std::runtime_error{"the handler was told to throw"}; });
     http.get("/fail", [this] {
@@ -83,6 +88,8 @@ public:
     rpc.add("label", [this] { return settings()->label; });
     rpc.add("echo", [](troupe::rpc::payload sent) { return sent; });
     rpc.add("recode", [](const sample& sent) { return sent; });
+    rpc.add("spin", [](std::uint32_t ms) { return spin(std::chrono::milliseconds{ms}); });
+    rpc.add("bytes", [](std::uint32_t count) { return std::string(count, 'x'); });
     rpc.add("sleep", [](std::uint32_t ms) { return troupe::sleep(std::chrono::milliseconds{ms}); });
   }
 

@@ -1,4 +1,4 @@
-#include "support/stage.hpp"
+#include "support/scripted_stage.hpp"
 
 namespace troupe::test {
 namespace {
@@ -17,7 +17,7 @@ script holder(handle<fake>* kept = nullptr) {
 TEST_SUITE_BEGIN("components");
 
 TEST_CASE("a component connects for its first holder and disconnects after its last") {
-  stage stage;
+  scripted_stage stage;
   handle<fake> db;
   stage.add("a", holder()).add("b", holder(&db)).start(with_db);
   CHECK(stage.steps.empty());
@@ -36,7 +36,7 @@ TEST_CASE("a component connects for its first holder and disconnects after its l
 }
 
 TEST_CASE("an acquire during a disconnect waits, and gets a working connection") {
-  stage stage;
+  scripted_stage stage;
   handle<fake> db;
   stage.server.disconnect_time = 1s;
   stage.add("a", holder()).add("b", holder(&db)).start(with_db + "[workers.a]");
@@ -49,7 +49,7 @@ TEST_CASE("an acquire during a disconnect waits, and gets a working connection")
 }
 
 TEST_CASE("require says what to add, find gives an empty handle, and both check the type") {
-  stage stage;
+  scripted_stage stage;
   stage.add("needy", {.startup = [](env& env) -> task<> { co_await env.require<fake>("cache"); }});
   stage.add("modest",
             {.startup = [](env& env) -> task<> { CHECK_FALSE(co_await env.find<fake>("cache")); }});
@@ -64,7 +64,7 @@ TEST_CASE("require says what to add, find gives an empty handle, and both check 
 
 TEST_CASE(
     "an unreachable server is tried for connect_timeout, and a failed connect holds no count") {
-  stage stage;
+  scripted_stage stage;
   SUBCASE("it refuses") {
     stage.server.reachable = false;
   }
@@ -82,7 +82,7 @@ TEST_CASE(
 }
 
 TEST_CASE("a server that comes up within connect_timeout fails nothing") {
-  stage stage;
+  scripted_stage stage;
   stage.server.reachable = false;
   stage.add("a", holder()).start(with_db + "[workers.a]");
   stage.advance(500ms);
@@ -92,7 +92,7 @@ TEST_CASE("a server that comes up within connect_timeout fails nothing") {
 }
 
 TEST_CASE("any other failure to connect fails the start at once, and shows no password") {
-  stage stage;
+  scripted_stage stage;
   stage.server.refusal = "bad login ada:hunter2";
   stage.add("a", holder()).start(with_db + "[workers.a]");
   CHECK(stage.status("a").error == R"(the component "db" cannot connect: bad login ada:***)");
@@ -100,7 +100,7 @@ TEST_CASE("any other failure to connect fails the start at once, and shows no pa
 }
 
 TEST_CASE("a held component counts against readiness once it has been down for 3 s") {
-  stage stage;
+  scripted_stage stage;
   stage.add("a", holder()).start(with_db + "[workers.a]");
   stage.server.reachable = false;
   stage.advance(2s);
@@ -119,7 +119,7 @@ TEST_CASE("a held component counts against readiness once it has been down for 3
 }
 
 TEST_CASE("an optional component may start disconnected, and fails fast until it is back") {
-  stage stage;
+  scripted_stage stage;
   handle<fake> db;
   stage.server.reachable = false;
   stage.add("a", holder(&db)).start(with_db + "optional = true\n[workers.a]");
@@ -133,7 +133,7 @@ TEST_CASE("an optional component may start disconnected, and fails fast until it
 }
 
 TEST_CASE("a stop during a connect leaves nothing connected") {
-  stage stage;
+  scripted_stage stage;
   stage.server.connect_time = 1s;
   stage.add("a", holder()).start(with_db + "[workers.a]");
   stage.advance(500ms);
@@ -143,7 +143,7 @@ TEST_CASE("a stop during a connect leaves nothing connected") {
 }
 
 TEST_CASE("a disconnect that hangs is named, and the deadline holds") {
-  stage stage;
+  scripted_stage stage;
   stage.server.disconnect_time = 1h;
   stage.add("a", holder()).start("shutdown.timeout = '1s'\n" + with_db + "[workers.a]");
   const auto result = stage.app.stop();
@@ -153,7 +153,7 @@ TEST_CASE("a disconnect that hangs is named, and the deadline holds") {
 }
 
 TEST_CASE("components whose loop no longer turns are abandoned by the deadline") {
-  stage stage;
+  scripted_stage stage;
   stage.add("a", holder()).start("shutdown.timeout = '1s'\n" + with_db + "[workers.a]");
   stage.clock->freeze("components");
   CHECK(stage.app.stop().problems.back() == "abandoned the components: stuck on components");

@@ -1,12 +1,12 @@
 #include "support/scratch_folder.hpp"
-#include "support/stage.hpp"
+#include "support/scripted_stage.hpp"
 #include <troupe/sqlite/sqlite.hpp>
 
 namespace troupe::test {
 namespace {
 
 /// A stage whose unit "clerk" notes the minute of each slot that it wins in `file`.
-struct claiming_stage : stage {
+struct claiming_stage : scripted_stage {
   explicit claiming_stage(const std::filesystem::path& file, duration starts_at = {}) {
     app.use<sqlite>();
     add("clerk", {.startup = [this](env& env) -> task<> {
@@ -26,7 +26,7 @@ struct claiming_stage : stage {
 TEST_SUITE_BEGIN("cron");
 
 TEST_CASE("cron: a job runs at its slots, in one instance, and only while the unit is ready") {
-  stage stage;
+  scripted_stage stage;
   stage.add("clerk", on_start([&](env& env) {
               env.cron("report", {"30 2 * * *", "Asia/Tokyo"}, once_per_process,
                        [&] { stage.note("ran"); });
@@ -43,7 +43,7 @@ TEST_CASE("cron: a job runs at its slots, in one instance, and only while the un
 
 TEST_CASE(
     "cron: a slot that comes during the last run is missed and logged, and a stop awaits the run") {
-  stage stage;
+  scripted_stage stage;
   stage.add("clerk", on_start([&](env& env) {
               env.cron("slow", "* * * * *", once_per_process, [&]() -> task<> {
                 co_await sleep(70s);

@@ -11,7 +11,7 @@ const script web{
 TEST_SUITE_BEGIN("install");
 
 TEST_CASE("an app with no units is ready, and takes and drops them at run time") {
-  stage stage;
+  scripted_stage stage;
   stage.add("web", web).start("");
   CHECK_FALSE(stage.app.unready());
   stage.app.install("second", config::json(R"({"type": "web", "http": "127.0.0.1:0"})"));
@@ -26,7 +26,7 @@ TEST_CASE("an app with no units is ready, and takes and drops them at run time")
 
 TEST_CASE(
     "install gives its caller the error, and the failed unit stays listed until it is replaced") {
-  stage stage;
+  scripted_stage stage;
   stage.add("web", web).start("[services.web]\nhttp = '127.0.0.1:0'");
   const auto taken = stage.app.address_of("web").text();
   CHECK(thrown_by([&] {
@@ -45,7 +45,7 @@ TEST_CASE(
 }
 
 TEST_CASE("installs and uninstalls that make no sense are refused, naming the cause") {
-  stage stage;
+  scripted_stage stage;
   stage.add("w").start("[workers.base]\ntype = 'w'\n[workers.w]\nneeds = ['base']");
   const auto install = [&](const char* name, const char* table) {
     return thrown_by([&] { stage.app.install(name, config::text(table)); });
@@ -65,7 +65,7 @@ TEST_CASE("installs and uninstalls that make no sense are refused, naming the ca
 }
 
 TEST_CASE("an install cannot close a cycle through a unit that has failed") {
-  stage stage;
+  scripted_stage stage;
   stage.add("w").start(
       "[workers.base]\ntype = 'w'\nrestart = 'never'\n[workers.w]\nneeds = ['base']");
   caf::anon_send_exit(stage.app.actor_of("base"), caf::exit_reason::kill);
@@ -77,7 +77,7 @@ TEST_CASE("an install cannot close a cycle through a unit that has failed") {
 }
 
 TEST_CASE("an install or an uninstall on a loop that is stuck ends with an error that names it") {
-  stage stage;
+  scripted_stage stage;
   stage.add("w").start("shutdown.timeout = '6s'\n[workers]\nw = {}\nother = {type = 'w'}");
   stage.clock->freeze("loop-0");
   CHECK(thrown_by([&] {
@@ -91,7 +91,7 @@ TEST_CASE("an install or an uninstall on a loop that is stuck ends with an error
 }
 
 TEST_CASE("a unit with autostart = false starts only when it is installed") {
-  stage stage;
+  scripted_stage stage;
   stage.add("w").start("[workers.w]\nautostart = false");
   CHECK(stage.states("w").empty());
   stage.app.install("w");
@@ -99,7 +99,7 @@ TEST_CASE("a unit with autostart = false starts only when it is installed") {
 }
 
 TEST_CASE("an uninstall or a stop answers an install that is still starting") {
-  stage stage;
+  scripted_stage stage;
   stage.add("slow", {.startup = [](env& env) { return env.sleep(1h); }}).start("");
   for (const auto* name : {"a", "b"})
     stage.app.request_install(name, config::text("type = 'slow'"), [&](const result<>& outcome) {
@@ -112,7 +112,7 @@ TEST_CASE("an uninstall or a stop answers an install that is still starting") {
 }
 
 TEST_CASE("a unit may use the request_ forms, and is told why it cannot wait") {
-  stage stage;
+  scripted_stage stage;
   stage.add("w").start("");
   stage.run([&](env&) -> task<> {
     stage.note(thrown_by([&] { stage.app.stop(); }));

@@ -1,5 +1,5 @@
 #include "support/plain_actor.hpp"
-#include "support/stage.hpp"
+#include "support/scripted_stage.hpp"
 
 #include <caf/all.hpp>
 
@@ -7,7 +7,7 @@ namespace troupe::test {
 namespace {
 
 /// Adds, sleeps and fails on request. It is ready after `warm_up`.
-script calculator(stage& stage, duration warm_up = {}) {
+script calculator(scripted_stage& stage, duration warm_up = {}) {
   return {.startup = [warm_up](env& env) { return env.sleep(warm_up); },
           .shutdown = [&stage](env&) -> task<> { co_return stage.note("shutdown"); },
           .messages =
@@ -31,7 +31,7 @@ script calculator(stage& stage, duration warm_up = {}) {
 
 /// Asks the unit "calc" from another unit, and notes the reply or the error.
 template <class Reply, class... Args>
-void ask(stage& stage, duration timeout, Args... args) {
+void ask(scripted_stage& stage, duration timeout, Args... args) {
   stage.run([&stage, timeout, args...](env& env) -> task<> {
     try {
       stage.note(fmt::to_string(co_await env.ask<Reply>(env.actor_of("calc"), timeout, args...)));
@@ -44,7 +44,7 @@ void ask(stage& stage, duration timeout, Args... args) {
 TEST_SUITE_BEGIN("messages");
 
 TEST_CASE("an ask gets its reply or its error, intact") {
-  stage stage;
+  scripted_stage stage;
   stage.add("calc", calculator(stage)).start("[workers.calc]");
   ask<int>(stage, 1s, caf::add_atom::value, 2, 3);
   ask<int>(stage, 1s, caf::div_atom::value, 6, 0);
@@ -59,7 +59,7 @@ TEST_CASE("an ask gets its reply or its error, intact") {
 }
 
 TEST_CASE("an ask ends at its timeout, and its late reply is dropped") {
-  stage stage;
+  scripted_stage stage;
   stage.add("calc", calculator(stage)).start("[workers.calc]");
   ask<std::string>(stage, 1s, caf::tick_atom::value, duration{2s}, std::string{"late"});
   ask<std::string>(stage, 3s, caf::tick_atom::value, duration{2s}, std::string{"in time"});
@@ -71,7 +71,7 @@ TEST_CASE("an ask ends at its timeout, and its late reply is dropped") {
 }
 
 TEST_CASE("messages wait for ready, and past max_asks a request is refused at once") {
-  stage stage;
+  scripted_stage stage;
   stage.add("calc", calculator(stage, 1s)).start("[workers.calc]\nmax_asks = 2");
   for (int i = 1; i <= 3; ++i)
     ask<int>(stage, 5s, caf::add_atom::value, i, 0);
@@ -83,7 +83,7 @@ TEST_CASE("messages wait for ready, and past max_asks a request is refused at on
 }
 
 TEST_CASE("messages that were sent before a stop are handled before the shutdown hook") {
-  stage stage;
+  scripted_stage stage;
   stage.add("calc", calculator(stage)).start("[workers.calc]");
   ask<std::string>(stage, 5s, caf::tick_atom::value, duration{1s}, std::string{"slow reply"});
   for (int i = 0; i < 1000; ++i)
@@ -95,11 +95,11 @@ TEST_CASE("messages that were sent before a stop are handled before the shutdown
 }
 
 TEST_CASE("plain actors and units message each other, and a stray message ends neither") {
-  stage stage;
+  scripted_stage stage;
   stage.add("calc", calculator(stage)).start("[workers.calc]");
   const auto calc = stage.app.actor_of("calc");
   const auto plain =
-      spawn_plain(stage.system, [calc](caf::event_based_actor* self) -> caf::behavior {
+      spawn_plain(stage.system(), [calc](caf::event_based_actor* self) -> caf::behavior {
         self->send(calc, "stray");
         self->send(calc, caf::div_atom::value, 1, 0);
         self->send(calc, caf::make_error(caf::sec::runtime_error));
@@ -114,7 +114,7 @@ TEST_CASE("plain actors and units message each other, and a stray message ends n
 }
 
 TEST_CASE("a unit's actor handle stays valid across restarts, even after a kill") {
-  stage stage;
+  scripted_stage stage;
   stage.add("calc", calculator(stage)).start("[workers.calc]");
   const auto calc = stage.app.actor_of("calc");
   SUBCASE("it fails itself") {
@@ -132,7 +132,7 @@ TEST_CASE("a unit's actor handle stays valid across restarts, even after a kill"
 }
 
 TEST_CASE("an ask to a unit that has gone fails, and so does a message after the app has gone") {
-  stage stage;
+  scripted_stage stage;
   stage.add("calc", calculator(stage)).start("[workers.calc]");
   const auto calc = stage.app.actor_of("calc");
   stage.app.uninstall("calc");
@@ -145,13 +145,13 @@ TEST_CASE("an ask to a unit that has gone fails, and so does a message after the
 }
 
 TEST_CASE("observers and subscribers get the history, then every transition in order") {
-  stage stage;
+  scripted_stage stage;
   stage.add("calc", calculator(stage)).start("[workers.calc]");
   words by_callback;
   words by_actor;
   const auto text = [](const transition& t) { return fmt::format("{} {}", t.unit, name_of(t.to)); };
   stage.app.observe([&](const transition& t) { by_callback.push_back(text(t)); });
-  spawn_plain(stage.system, [&](caf::event_based_actor* self) -> caf::behavior {
+  spawn_plain(stage.system(), [&](caf::event_based_actor* self) -> caf::behavior {
     self->send(stage.app.monitor(), caf::subscribe_atom::value);
     return {[&](const transition& t) { by_actor.push_back(text(t)); }};
   });

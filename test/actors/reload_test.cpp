@@ -1,4 +1,4 @@
-#include "support/stage.hpp"
+#include "support/scripted_stage.hpp"
 #include <troupe/config/toml.hpp>
 
 #include <caf/send.hpp>
@@ -15,7 +15,7 @@ BOOST_DESCRIBE_STRUCT(dial, (), (level, warm_up, adjust))
 
 class tuned : public worker<dial> {
 public:
-  explicit tuned(stage* owner) : stage_(*owner) {}
+  explicit tuned(scripted_stage* owner) : stage_(*owner) {}
 
   static void validate(const dial& proposed) {
     if (proposed.level > 10)
@@ -38,13 +38,13 @@ private:
     stage_.note(fmt::format("{} {} {}", env().name(), what, level));
   }
 
-  stage& stage_;
+  scripted_stage& stage_;
   std::shared_ptr<const dial> first_ = settings();
 };
 
 class untyped : public worker<toml::table> {
 public:
-  explicit untyped(stage* owner) : stage_(*owner) {}
+  explicit untyped(scripted_stage* owner) : stage_(*owner) {}
 
   task<> reconfigure(const toml::table& fresh) override {
     co_return stage_.note(
@@ -52,10 +52,10 @@ public:
   }
 
 private:
-  stage& stage_;
+  scripted_stage& stage_;
 };
 
-struct dial_stage : stage {
+struct dial_stage : scripted_stage {
   explicit dial_stage(const std::string& a, const std::string& more = "") {
     app.add<tuned>("tuned", this).add<untyped>("untyped", this);
     start(toml(a, "", more));

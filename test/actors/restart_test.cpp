@@ -13,7 +13,7 @@ script fails_after(duration span) {
 }
 
 /// The time from each stop of `unit` to its next start.
-std::vector<duration> gaps(const stage& stage, std::string_view unit) {
+std::vector<duration> gaps(const scripted_stage& stage, std::string_view unit) {
   std::vector<duration> found;
   std::optional<wall_time> stopped;
   for (const auto& each : stage.transitions) {
@@ -37,7 +37,7 @@ void check_doubling(std::span<const duration> found) {
 TEST_SUITE_BEGIN("restarts");
 
 TEST_CASE("a unit that fails goes through the whole stop, and its port and connections stay open") {
-  stage stage;
+  scripted_stage stage;
   int lives = 0;
   stage.add("web", {.startup = [&](env& env) -> task<> {
                       env.add_closer([&] { stage.note("closer"); });
@@ -75,7 +75,7 @@ TEST_CASE("a unit that fails goes through the whole stop, and its port and conne
 }
 
 TEST_CASE("after five restarts in a row, with doubling delays, the app stops") {
-  stage stage;
+  scripted_stage stage;
   stage.add("w", fails_after(1s)).add("other").start("[workers.w]\n[workers.other]");
   const auto result = stage.app.wait();
   CHECK(result.status == exit_status::failed);
@@ -86,7 +86,7 @@ TEST_CASE("after five restarts in a row, with doubling delays, the app stops") {
 }
 
 TEST_CASE("60 s of health resets the count, and less does not") {
-  stage stage;
+  scripted_stage stage;
   stage.add("steady", fails_after(60s)).add("shaky", fails_after(59s));
   stage.start("[workers.steady]\n[workers.shaky]\noptional = true");
   stage.advance(10min + 10s);
@@ -98,7 +98,7 @@ TEST_CASE("60 s of health resets the count, and less does not") {
 }
 
 TEST_CASE("with restart = never a failed unit stays failed, and the app carries on") {
-  stage stage;
+  scripted_stage stage;
   stage.add("w", fails_after(1s)).start("[workers.w]\nrestart = 'never'");
   stage.advance(1min);
   CHECK(stage.states("w") == one_life);
@@ -108,7 +108,7 @@ TEST_CASE("with restart = never a failed unit stays failed, and the app carries 
 }
 
 TEST_CASE("with restart = always any failed first start is tried again, at most 5 s apart") {
-  stage stage;
+  scripted_stage stage;
   int attempts = 0;
   stage.add("w", {.startup = [&](env&) -> task<> {
               if (++attempts <= 10)
@@ -123,7 +123,7 @@ TEST_CASE("with restart = always any failed first start is tried again, at most 
 }
 
 TEST_CASE("a start that failed on an unreachable server is tried again, with those that need it") {
-  stage stage;
+  scripted_stage stage;
   stage.server.reachable = false;
   stage.add("w").add("store",
                      {.startup = [](env& env) -> task<> { co_await env.require<fake>("db"); }});
@@ -141,7 +141,7 @@ TEST_CASE("a start that failed on an unreachable server is tried again, with tho
 }
 
 TEST_CASE("a Block that throws restarts by itself, and then fails its unit") {
-  stage stage;
+  scripted_stage stage;
   stage.add("w", {.startup = [](env& env) -> task<> {
               co_return env.block("b", []() -> task<> {
                 co_await sleep(10ms);
@@ -161,7 +161,7 @@ TEST_CASE("a Block that throws restarts by itself, and then fails its unit") {
 
 TEST_CASE(
     "while one instance restarts slowly, another takes the new connections, and none times out") {
-  stage stage;
+  scripted_stage stage;
   stage.add("web", {.startup = [](env& env) -> task<> { co_return env.block("mule", stubborn); },
                     .routes =
                         [](env& env, http::router& http) {
@@ -178,7 +178,7 @@ TEST_CASE(
 }
 
 TEST_CASE("replacing the only unit that runs does not count as every unit having failed") {
-  stage stage;
+  scripted_stage stage;
   stage.add("w")
       .add("slow", {.startup = [](env& env) { return env.sleep(1h); }})
       .start("[workers]\nw = {}\nslow = {}");
@@ -190,7 +190,7 @@ TEST_CASE("replacing the only unit that runs does not count as every unit having
 }
 
 TEST_CASE("a stop during a restart answers the requests that wait, and starts nothing") {
-  stage stage;
+  scripted_stage stage;
   auto hooks = fails_after(1s);
   hooks.routes = [](env&, http::router& http) { http.get("/", [] {}); };
   stage.add("web", hooks).start("[services.web]\nhttp = ':0'");

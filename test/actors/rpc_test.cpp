@@ -1,7 +1,7 @@
 // Calls within one process, in virtual time.
 
 #include "support/live.hpp"
-#include "support/stage.hpp"
+#include "support/scripted_stage.hpp"
 
 namespace troupe::test {
 namespace {
@@ -14,7 +14,7 @@ BOOST_DESCRIBE_STRUCT(factors, (), (a, b))
 
 constexpr rpc::method<factors, int> multiply{"multiply"};
 
-script arithmetic(stage& stage) {
+script arithmetic(scripted_stage& stage) {
   return {.methods = [&stage](env& env, rpc::methods& rpc) {
     rpc.add(multiply, [](const factors& in) { return *in.a * in.b; });
     rpc.add("refuse", []() -> result<int> { return conflict(40907, "it is taken"); });
@@ -32,8 +32,9 @@ script arithmetic(stage& stage) {
 }
 
 /// Runs `work` to its end with a provider for the service "sums".
-void with_sums(const std::function<task<>(stage&, provider)>& work, const std::string& keys = "") {
-  stage stage;
+void with_sums(const std::function<task<>(scripted_stage&, provider)>& work,
+               const std::string& keys = "") {
+  scripted_stage stage;
   stage.add("sums", arithmetic(stage));
   stage.start(keys + "\n[services.sums]\ninstances = 2");
   bool done = false;
@@ -47,7 +48,7 @@ void with_sums(const std::function<task<>(stage&, provider)>& work, const std::s
 }
 
 /// Answers "ping", and a while after its start pings `callee` from a job.
-script pinging(stage& stage, const std::string& callee, duration delay) {
+script pinging(scripted_stage& stage, const std::string& callee, duration delay) {
   return {.startup = [&stage, callee, delay](env& env) -> task<> {
             const auto other = co_await env.provider(callee);
             env.job([&stage, &env, other, delay]() -> task<> {
@@ -61,7 +62,7 @@ script pinging(stage& stage, const std::string& callee, duration delay) {
 TEST_SUITE_BEGIN("rpc");
 
 TEST_CASE("rpc: a callee in this process needs no address, and errors keep their codes") {
-  with_sums([](stage& stage, provider sums) -> task<> {
+  with_sums([](scripted_stage& stage, provider sums) -> task<> {
     CHECK(co_await sums.call(multiply, {6, 7}) == 42);
     CHECK(co_await sums.with({.metadata = {{"who", "ada"}}})
               .with({.timeout = 1s})
@@ -79,7 +80,7 @@ TEST_CASE("rpc: a callee in this process needs no address, and errors keep their
 }
 
 TEST_CASE("rpc: the deadline travels with the call, and cancels its handler") {
-  with_sums([](stage& stage, provider sums) -> task<> {
+  with_sums([](scripted_stage& stage, provider sums) -> task<> {
     const auto hurried = sums.with({.timeout = 2s});
     CHECK(co_await hurried.call<duration>("nap", 2s - 1ms) == 2s);
     CHECK_HAS(co_await failure_of(hurried.call("nap", 2s + 1ms)), "50492: ");
@@ -89,7 +90,7 @@ TEST_CASE("rpc: the deadline travels with the call, and cancels its handler") {
 }
 
 TEST_CASE("rpc: a oneway call returns at once, and runs") {
-  with_sums([](stage& stage, provider sums) -> task<> {
+  with_sums([](scripted_stage& stage, provider sums) -> task<> {
     co_await sums.notify("nap", 1s);
     co_await sums.notify("throw");
     CHECK(stage.steps.empty());
@@ -99,7 +100,7 @@ TEST_CASE("rpc: a oneway call returns at once, and runs") {
 }
 
 TEST_CASE("rpc: calls wait for the next instance of a callee that has failed") {
-  with_sums([](stage& stage, provider sums) -> task<> {
+  with_sums([](scripted_stage& stage, provider sums) -> task<> {
     co_await sums.call("fail");
     co_await sums.call("fail");
     CHECK(co_await sums.call(multiply, {5}) == 5);
@@ -109,7 +110,7 @@ TEST_CASE("rpc: calls wait for the next instance of a callee that has failed") {
 
 TEST_CASE("rpc: past max_calls, a call is refused at once") {
   with_sums(
-      [](stage& stage, provider sums) -> task<> {
+      [](scripted_stage& stage, provider sums) -> task<> {
         co_await at_once(3, [&](int i) -> task<> {
           CHECK_HAS(co_await failure_of(sums.call("nap", 1s)), i < 2 ? "nothing" : "50390: ");
         });
@@ -119,7 +120,7 @@ TEST_CASE("rpc: past max_calls, a call is refused at once") {
 }
 
 TEST_CASE("rpc: with no callee the start succeeds, and calls work once there is one") {
-  stage stage;
+  scripted_stage stage;
   stage.add("sums", arithmetic(stage));
   stage.start("");
   provider kept;
@@ -139,7 +140,7 @@ TEST_CASE("rpc: with no callee the start succeeds, and calls work once there is 
 }
 
 TEST_CASE("rpc: a callee serves until its caller has stopped") {
-  stage stage;
+  scripted_stage stage;
   stage.add("a", pinging(stage, "b", 3s))
       .add("b", pinging(stage, "c", 4s))
       .add("c", pinging(stage, "nobody", 1h));
@@ -152,7 +153,7 @@ TEST_CASE("rpc: a callee serves until its caller has stopped") {
 }
 
 TEST_CASE("rpc: callers in a cycle drain together, and what they call waits for them") {
-  stage stage;
+  scripted_stage stage;
   stage.add("a", pinging(stage, "b", 1s))
       .add("b", pinging(stage, "a", 3s))
       .add("self", pinging(stage, "self", 2s))
@@ -169,7 +170,7 @@ TEST_CASE("rpc: callers in a cycle drain together, and what they call waits for 
 }
 
 TEST_CASE("rpc: what cannot work in a config says why") {
-  stage stage;
+  scripted_stage stage;
   stage.add("a").add("b");
   const auto refusal = [&](const char* toml) {
     return thrown_by([&] { stage.app.check(config::text(toml)); });
@@ -177,7 +178,8 @@ TEST_CASE("rpc: what cannot work in a config says why") {
   CHECK_HAS(refusal("workers.a.singleton = true"), "needs [discovery]");
   CHECK_HAS(refusal("workers = {a = {singleton = true}, b.needs = ['a']}"), "which is a singleton");
   CHECK_HAS(refusal("workers.a = {singleton = true, instances = 2}"), "must be 1 for a singleton");
-  CHECK_HAS(refusal("discovery.url = 'etcd://host'"), "app.use<troupe::etcd>()");
+  CHECK_HAS(thrown_by([] { app{}.check(config::text("discovery.url = 'etcd://host'")); }),
+            "app.use<troupe::etcd>()");
   CHECK_HAS(refusal("services.a.grpc = ':1'"), "app.use<troupe::grpc>()");
   CHECK_HAS(refusal("workers.a.rpc = ':1'"), "only for a service");
   CHECK_HAS(refusal("providers.a.endpoints = ['users']"), "a host and a port");

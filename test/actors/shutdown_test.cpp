@@ -7,7 +7,7 @@ namespace {
 const std::string ten_seconds = "shutdown = {timeout = '10s', notice = '0s'}\n";
 
 /// Has closers a and b, a shutdown hook and the component db, and then runs `more`.
-script tidy(stage& stage, std::function<void(env&)> more = {}) {
+script tidy(scripted_stage& stage, std::function<void(env&)> more = {}) {
   return {.startup = [&stage, more = std::move(more)](env& env) -> task<> {
             env.add_closer([&stage] { stage.note("closer_a"); });
             env.add_closer([&stage] { stage.note("closer_b"); });
@@ -31,7 +31,7 @@ void add_sleep_route(env& /*env*/, http::router& http) {
 TEST_SUITE_BEGIN("shutdown");
 
 TEST_CASE("a unit stops step by step, each step awaiting the last") {
-  stage stage;
+  scripted_stage stage;
   const auto after = [&](duration span, std::string step) -> task<> {
     co_await shield(sleep(span));
     stage.note(std::move(step));
@@ -74,7 +74,7 @@ TEST_CASE("a unit stops step by step, each step awaiting the last") {
 }
 
 TEST_CASE("during the notice all is served, /readyz is 503 and replies close their connections") {
-  stage stage;
+  scripted_stage stage;
   stage.add("web", {.routes = add_sleep_route}).start("[services.web]\nhttp = ':0'");
   stage.request_stop(notice::give);
   stage.advance(3s);
@@ -90,7 +90,7 @@ TEST_CASE("during the notice all is served, /readyz is 503 and replies close the
 }
 
 TEST_CASE("there is no notice unless a service has been ready") {
-  stage stage;
+  scripted_stage stage;
   stage.add("w").add("slow", {.startup = [](env& env) { return env.sleep(1h); }});
   stage.start("[workers.w]\n[services.slow]\n[workers.after]\ntype = 'w'\nneeds = ['slow']");
   stage.request_stop(notice::give);
@@ -101,7 +101,7 @@ TEST_CASE("there is no notice unless a service has been ready") {
 }
 
 TEST_CASE("a stubborn Block is abandoned at 40% and the later steps still run") {
-  stage stage;
+  scripted_stage stage;
   stage.add("w", tidy(stage, [](env& env) { env.block("mule", stubborn); }))
       .start(ten_seconds + "[workers.w]");
   stage.request_stop();
@@ -116,7 +116,7 @@ TEST_CASE("a stubborn Block is abandoned at 40% and the later steps still run") 
 }
 
 TEST_CASE("an abandoned coroutine never resumes, and what it refers to is not freed") {
-  stage stage;
+  scripted_stage stage;
   auto captured = std::make_shared<int>();
   const std::weak_ptr<int> watched = captured;
   stage.add("w", tidy(stage, [&](env& env) {
@@ -133,7 +133,7 @@ TEST_CASE("an abandoned coroutine never resumes, and what it refers to is not fr
 }
 
 TEST_CASE("a stubborn startup is abandoned, and its closers run") {
-  stage stage;
+  scripted_stage stage;
   stage.add("w", {.startup = [&](env& env) {
               env.add_closer([&] { stage.note("closer"); });
               return stubborn();
@@ -145,7 +145,7 @@ TEST_CASE("a stubborn startup is abandoned, and its closers run") {
 }
 
 TEST_CASE("requests get until 80%, then an answer, and the later steps still run") {
-  stage stage;
+  scripted_stage stage;
   auto hooks = tidy(stage);
   hooks.routes = add_sleep_route;
   stage.add("web", hooks).start(ten_seconds + "[services.web]\nhttp = ':0'");
@@ -170,7 +170,7 @@ TEST_CASE("requests get until 80%, then an answer, and the later steps still run
 }
 
 TEST_CASE("a running interval and queued jobs end before the shutdown hook") {
-  stage stage;
+  scripted_stage stage;
   stage.add("w", tidy(stage, [&](env& env) {
               env.every(1s, [&]() -> task<> {
                 stage.note("begin");
@@ -187,7 +187,7 @@ TEST_CASE("a running interval and queued jobs end before the shutdown hook") {
 }
 
 TEST_CASE("a job that the shutdown hook adds is awaited before the closers") {
-  stage stage;
+  scripted_stage stage;
   auto hooks = tidy(stage);
   hooks.shutdown = [&](env& env) -> task<> {
     co_return env.job([&]() -> task<> {
@@ -201,7 +201,7 @@ TEST_CASE("a job that the shutdown hook adds is awaited before the closers") {
 }
 
 TEST_CASE("a hook that throws or hangs skips nothing") {
-  stage stage;
+  scripted_stage stage;
   std::function<task<>()> fault;
   auto expected = exit_status::abandoned;
   SUBCASE("throws") {
@@ -226,7 +226,7 @@ TEST_CASE("a hook that throws or hangs skips nothing") {
 }
 
 TEST_CASE("units stop in parallel, but each only after those that need it") {
-  stage stage;
+  scripted_stage stage;
   stage.add("slow", {.shutdown = [](env& env) { return env.sleep(2s); }});
   stage.start(ten_seconds +
               "[workers]\na = {type = 'slow', needs = ['b']}\nb = {type = 'slow', needs = ['c']}\n"
@@ -239,7 +239,7 @@ TEST_CASE("units stop in parallel, but each only after those that need it") {
 }
 
 TEST_CASE("in a slow chain each takes its share of what is left, and none waits past 80%") {
-  stage stage;
+  scripted_stage stage;
   stage.add("mule", tidy(stage, [](env& env) { env.block("b", stubborn); }));
   stage.add("hung", {.shutdown = [](env& env) { return env.sleep(1h); }});
   stage.start(ten_seconds +
@@ -254,7 +254,7 @@ TEST_CASE("in a slow chain each takes its share of what is left, and none waits 
 }
 
 TEST_CASE("units on a loop that no longer turns are abandoned together, while the others finish") {
-  stage stage;
+  scripted_stage stage;
   stage.add("tidy",
             tidy(stage, [](env& env) { env.block("b", [] { return sleep_until(never); }); }));
   stage.start(ten_seconds + "[components.db]\nurl = 'fake:'\n[workers]\n"
@@ -275,7 +275,7 @@ TEST_CASE("units on a loop that no longer turns are abandoned together, while th
 
 TEST_CASE(
     "silent and idle sockets do not hold up a stop, but a request that has begun is answered") {
-  stage stage;
+  scripted_stage stage;
   stage.add("web", {.routes = add_sleep_route}).start("[services.web]\nhttp = ':0'");
   raw_client silent{stage, "web"};
   raw_client idle{stage, "web"};
@@ -293,7 +293,7 @@ TEST_CASE(
 }
 
 TEST_CASE("a stop is idempotent, may come before the start, and ends all installs") {
-  stage stage;
+  scripted_stage stage;
   stage.add("w");
   CHECK(stage.app.stop("early").reason == "early");
   CHECK(stage.app.stop("again").reason == "early");

@@ -27,7 +27,7 @@ TEST_CASE("nine of the 36 pairs of states are legal moves, and none leaves stopp
 }
 
 TEST_CASE("units start together, each after its needs, and the node first") {
-  stage stage;
+  scripted_stage stage;
   stage.add("a", sleeps_in_startup(1s))
       .add("b", sleeps_in_startup(2s))
       .add("c", sleeps_in_startup(1s));
@@ -46,7 +46,7 @@ TEST_CASE("units start together, each after its needs, and the node first") {
 }
 
 TEST_CASE("a startup that throws is unwound at once, without shutdown, and the others carry on") {
-  stage stage;
+  scripted_stage stage;
   stage.add("good").add(
       "bad", {.startup = [&](env& env) -> task<> {
                 env.add_closer([&] { stage.note("closer"); });
@@ -74,7 +74,7 @@ TEST_CASE("a startup that throws is unwound at once, without shutdown, and the o
 }
 
 TEST_CASE("a startup is cancelled at its start_timeout") {
-  stage stage;
+  scripted_stage stage;
   stage.add("good").add("slow", sleeps_in_startup(1h));
   stage.start("[workers.good]\n[workers.slow]\nstart_timeout = '2s'");
   stage.advance(2s - 1ms);
@@ -85,7 +85,7 @@ TEST_CASE("a startup is cancelled at its start_timeout") {
 }
 
 TEST_CASE("units that need a failed one fail too, by way of pending and without running startup") {
-  stage stage;
+  scripted_stage stage;
   stage.add("good").add("bad", throws_in_startup());
   stage.add("user", {.startup = [&](env&) -> task<> { co_return stage.note("startup"); }});
   stage.start("[workers.good]\n[workers.bad]\n[workers.user]\nneeds = ['bad']\n"
@@ -97,7 +97,7 @@ TEST_CASE("units that need a failed one fail too, by way of pending and without 
 }
 
 TEST_CASE("the app stops when every unit has failed to start") {
-  stage stage;
+  scripted_stage stage;
   stage.add("bad", throws_in_startup()).add("extra");
   stage.start("[workers.bad]\n[workers.worse]\ntype = 'bad'\n[workers.extra]\noptional = true");
   CHECK(stage.states("node").back() == "stopped");
@@ -106,7 +106,7 @@ TEST_CASE("the app stops when every unit has failed to start") {
 }
 
 TEST_CASE("with fail_fast one failed start stops the app") {
-  stage stage;
+  scripted_stage stage;
   stage.add("bad", throws_in_startup()).add("slow", sleeps_in_startup(1s));
   stage.start("runtime.fail_fast = true\n[workers.bad]\n[workers.slow]");
   CHECK(stage.states("slow") == words{"pending", "stopping", "stopped"});
@@ -115,7 +115,7 @@ TEST_CASE("with fail_fast one failed start stops the app") {
 }
 
 TEST_CASE("an optional unit affects neither readiness nor the process") {
-  stage stage;
+  scripted_stage stage;
   stage.add("bad", throws_in_startup()).add("slow", sleeps_in_startup(1h));
   stage.start(
       "runtime.fail_fast = true\n[workers.bad]\noptional = true\n[workers.slow]\noptional = true");
@@ -126,7 +126,7 @@ TEST_CASE("an optional unit affects neither readiness nor the process") {
 }
 
 TEST_CASE("if one instance cannot start, the others are stopped") {
-  stage stage;
+  scripted_stage stage;
   stage.add("good").add("mixed", {.startup = [](env& env) -> task<> {
                           if (env.index() == 1)
                             throw std::runtime_error{"no luck"};
@@ -141,7 +141,7 @@ TEST_CASE("if one instance cannot start, the others are stopped") {
 }
 
 TEST_CASE("a failed start counts at once, not after its cleanup or its other instances") {
-  stage stage;
+  scripted_stage stage;
   stage.add("user").add("bad", {.startup = [](env& env) -> task<> {
                           env.block("mule", stubborn);
                           co_await env.sleep(env.index() == 0 ? 1ms : 1h);
@@ -156,7 +156,7 @@ TEST_CASE("a failed start counts at once, not after its cleanup or its other ins
 }
 
 TEST_CASE("instances on one loop share its connections, and any of them keeps the port alive") {
-  stage stage;
+  scripted_stage stage;
   stage.add("web", {.routes = [](env& env, http::router& http) {
               http.get("/", [&env] { return env.index(); });
             }});
@@ -175,7 +175,7 @@ TEST_CASE("instances on one loop share its connections, and any of them keeps th
 }
 
 TEST_CASE("probes are answered during startup, and other requests wait for ready") {
-  stage stage;
+  scripted_stage stage;
   auto hooks = sleeps_in_startup(12s);
   hooks.routes = [](env&, http::router& http) { http.get("/", [] { return "served"; }); };
   stage.add("web", hooks).start("[services.web]\nhttp = '127.0.0.1:0'");
@@ -194,14 +194,14 @@ TEST_CASE("probes are answered during startup, and other requests wait for ready
 }
 
 TEST_CASE("a port is bound only if there is a route for it") {
-  stage stage;
+  scripted_stage stage;
   stage.add("quiet").start("[services.quiet]\nhttp = '127.0.0.1:0'");
   CHECK(stage.status("quiet").state == state::ready);
   CHECK_HAS(thrown_by([&] { stage.app.address_of("quiet"); }), "is not listening");
 }
 
 TEST_CASE("the ready hook decides readiness from the first moment, and has a time limit") {
-  stage stage;
+  scripted_stage stage;
   std::string mode = "fails";
   stage.add("w", {.ready = [&](env& env) -> task<> {
               if (mode == "fails")

@@ -14,7 +14,7 @@ void no_luck() {
 TEST_SUITE_BEGIN("background work");
 
 TEST_CASE("an interval fires only in ready, keeps its beat and never overlaps itself") {
-  stage stage;
+  scripted_stage stage;
   stage.add("w", {.startup = [&](env& env) -> task<> {
               env.every(1s, [&]() -> task<> {
                 stage.note(format_duration(stage.elapsed()));
@@ -28,7 +28,7 @@ TEST_CASE("an interval fires only in ready, keeps its beat and never overlaps it
 }
 
 TEST_CASE("Blocks and intervals run in every instance, unless asked to run in one") {
-  stage stage;
+  scripted_stage stage;
   stage.add("w", on_start([&](env& env) {
               env.every(1s, [&] { stage.note(fmt::format("each {}", env.index())); });
               env.every(
@@ -44,7 +44,7 @@ TEST_CASE("Blocks and intervals run in every instance, unless asked to run in on
 }
 
 TEST_CASE("a Block that returns is finished") {
-  stage stage;
+  scripted_stage stage;
   stage.add("w", on_start([](env& env) { env.block("once", [] { return sleep(1s); }); }))
       .start("[workers.w]");
   stage.advance(1min);
@@ -54,7 +54,7 @@ TEST_CASE("a Block that returns is finished") {
 
 TEST_CASE(
     "whatever throws in a job, an interval, a callback, a handler or an observer, nothing stops") {
-  stage stage;
+  scripted_stage stage;
   auto hooks = on_start([](env& env) {
     env.job(no_luck);
     env.job([] { throw 42; });
@@ -77,7 +77,7 @@ TEST_CASE(
 }
 
 TEST_CASE("past max_jobs a job is refused at once") {
-  stage stage;
+  scripted_stage stage;
   stage.add("w", on_start([&](env& env) {
               for (int i = 0; i < 3; ++i)
                 stage.note(thrown_by([&] { env.job([] { return sleep(1s); }); }));
@@ -88,7 +88,7 @@ TEST_CASE("past max_jobs a job is refused at once") {
 
 TEST_CASE(
     "a request's id follows it across co_await and into its jobs, but its deadline does not") {
-  stage stage;
+  scripted_stage stage;
   stage.add("w", {.routes = [&](env& env, http::router& http) {
               http.get("/{span}", [&](http::request& req) -> task<> {
                 co_await sleep(req.param<duration>("span"));
@@ -112,7 +112,7 @@ TEST_CASE(
 }
 
 TEST_CASE("a callback that comes after the unit's object has gone is dropped") {
-  stage stage;
+  scripted_stage stage;
   boost::asio::any_io_executor executor;
   stage.add("w", on_start([&](env& env) { executor = env.executor(); })).start("[workers.w]");
   boost::asio::post(executor, [&] { stage.note("in time"); });
@@ -123,7 +123,7 @@ TEST_CASE("a callback that comes after the unit's object has gone is dropped") {
 }
 
 TEST_CASE("env refuses calls from other threads, and Blocks with a name in use") {
-  stage stage;
+  scripted_stage stage;
   stage.add("w", {.startup = [&](env& env) -> task<> {
               stage.note(co_await env.offload([&] { return thrown_by([&] { env.job([] {}); }); }));
               for (int i = 0; i < 2; ++i)

@@ -1,6 +1,6 @@
 #include "support/live.hpp"
 #include "support/scratch_folder.hpp"
-#include "support/stage.hpp"
+#include "support/scripted_stage.hpp"
 #include <troupe/sqlite/sqlite.hpp>
 
 namespace troupe::test {
@@ -9,7 +9,7 @@ namespace {
 /// Runs `work` to its end, in virtual time, on a fresh file with one row in the table `gauge`.
 void with_sqlite(const std::function<task<>(sql&)>& work) {
   const scratch_folder folder;
-  stage stage;
+  scripted_stage stage;
   stage.app.use<sqlite>();
   stage.start(fmt::format("[components.db]\nurl = 'sqlite:{}/test.db'", folder.path().string()));
   stage.run([&](env& env) -> task<> {

@@ -1,4 +1,5 @@
 #include <troupe/messages.hpp>
+#include <troupe/test/stage.hpp>
 #include <troupe/troupe.hpp>
 
 #include <caf/all.hpp>

@@ -5,7 +5,7 @@ import shutil
 import socket
 
 from harness import PATIENCE, read_all
-from servers import UNPACKED, Server, program
+from servers import Server, program
 
 CONFIG = """
 global
@@ -42,8 +42,7 @@ class Haproxy(Server):
         self.targets, self.rpc_port = targets, rpc_port
 
     def prepare(self):
-        unpacked = UNPACKED / "sbin/haproxy"
-        shutil.copy(unpacked if unpacked.exists() else program("haproxy"), self.folder)
+        shutil.copy(program("haproxy"), self.folder)
         targets = self.targets.items()
         (self.folder / "haproxy.cfg").write_text(CONFIG.format(
             patience=2 * PATIENCE, http_port=self.port, rpc_port=self.rpc_port,

@@ -17,7 +17,7 @@ import tempfile
 from harness import ROOT, eventually, make_certificate
 
 UNPACKED = ROOT / ".cache/usr"
-PATH = os.pathsep.join([str(UNPACKED / "bin"), os.environ["PATH"], "/usr/sbin", "/usr/lib/postgresql/15/bin"])
+PATH = os.pathsep.join([str(UNPACKED / "bin"), str(UNPACKED / "sbin"), os.environ["PATH"], "/usr/sbin", "/usr/lib/postgresql/15/bin"])
 # These servers refuse to run as root.
 UNPRIVILEGED = {"user": "nobody", "group": "nogroup", "extra_groups": []} if os.geteuid() == 0 else {}
 PASSWORD = "s3cr@t:/"

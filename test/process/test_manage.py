@@ -138,7 +138,7 @@ class Api(TestCase):
         churn(15)
         before = drill.resident_bytes()
         churn(15)  # 8 MiB of events for each subscriber.
-        if "sanitize" not in BUILD.name:  # AddressSanitizer keeps what has been freed.
+        if "address" not in BUILD.name:  # AddressSanitizer keeps what has been freed.
             self.assertLess(drill.resident_bytes() - before, 16 << 20)
         self.assertTrue(any(event.get("event") == "gap" for event in iter(lambda: next_event(slow), {})))
         self.assertEqual(drill.stop(), 0)

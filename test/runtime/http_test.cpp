@@ -7,7 +7,7 @@
 namespace troupe::test {
 namespace {
 
-struct web_stage : stage {
+struct web_stage : scripted_stage {
   explicit web_stage(const std::string& limits = "") {
     add("web", {.routes = [this](env&, http::router& http) {
           http.post("/echo", [](std::string_view body) { return fmt::format("<{}>", body); });
@@ -158,7 +158,7 @@ TEST_CASE("a route that is malformed or taken fails the start, saying why") {
       {"/taken/{other}", "the same requests as GET /taken/{id}"},
       {"/readyz", "use the ready hook"}};
   for (const auto& [pattern, expected] : cases) {
-    stage stage;
+    scripted_stage stage;
     stage.add("web", {.routes = [&](env&, http::router& http) {
                 http.get("/taken/{id}", [] {}).get(pattern, [] {});
               }});

@@ -7,7 +7,7 @@ namespace {
 
 const std::string with_node = "node.listen = '127.0.0.1:0'\n";
 
-std::string scrape(stage& stage) {
+std::string scrape(scripted_stage& stage) {
   raw_client client{stage, "node"};
   auto text = client.get("/metrics").take();
   for (std::string more = " "; !more.empty(); text += more) {
@@ -20,7 +20,7 @@ std::string scrape(stage& stage) {
 TEST_SUITE_BEGIN("metrics");
 
 TEST_CASE("counts add up over instances and restarts, while each instance has its own gauges") {
-  stage stage;
+  scripted_stage stage;
   stage.add("w", on_start([](env& env) {
               env.counter("starts", "Starts.", {{"b", "2"}, {"a", "1"}}).add();
               env.counter("starts_total", "Starts.", {{"a", "1"}, {"b", "2"}}).add(0.5);
@@ -42,7 +42,7 @@ TEST_CASE("counts add up over instances and restarts, while each instance has it
 }
 
 TEST_CASE("a metric that would spoil the scrape is refused, saying why") {
-  stage stage;
+  scripted_stage stage;
   stage.add("w", on_start([](env& env) {
               env.gauge("taken", "");
               CHECK_HAS(thrown_by([&] { env.histogram("taken", ""); }), "exists already");
@@ -59,7 +59,7 @@ TEST_CASE("a metric that would spoil the scrape is refused, saying why") {
 }
 
 TEST_CASE("label values without end are counted in one series") {
-  stage stage;
+  scripted_stage stage;
   stage.add("w", on_start([](env& env) {
               for (int i = 0; i < 2500; ++i)
                 env.counter("hits", "Hits.", {{"id", std::to_string(i)}}).add();
@@ -70,7 +70,7 @@ TEST_CASE("label values without end are counted in one series") {
 }
 
 TEST_CASE("requests are timed by route, and queues and faults show") {
-  stage stage;
+  scripted_stage stage;
   stage.add("web", {.routes = [](env& env, http::router& http) {
               http.get("/sleep/{span}", [&env](http::request& req) {
                 env.job([] { return sleep(1min); });

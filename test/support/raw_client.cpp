@@ -6,7 +6,7 @@
 
 namespace troupe::test {
 
-raw_client::raw_client(stage& owner, const net::address& to)
+raw_client::raw_client(scripted_stage& owner, const net::address& to)
     : stage_(owner), socket_(::socket(AF_INET, SOCK_STREAM, 0)) {
   sockaddr_in address{};
   address.sin_family = AF_INET;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "support/stage.hpp"
+#include "support/scripted_stage.hpp"
 #include <troupe/core/descriptor.hpp>
 
 namespace troupe::test {
@@ -9,8 +9,9 @@ namespace troupe::test {
 class raw_client {
 public:
   /// Throws if the connection is refused.
-  raw_client(stage& owner, const net::address& to);
-  raw_client(stage& owner, std::string_view unit) : raw_client(owner, owner.app.address_of(unit)) {}
+  raw_client(scripted_stage& owner, const net::address& to);
+  raw_client(scripted_stage& owner, std::string_view unit)
+      : raw_client(owner, owner.app.address_of(unit)) {}
 
   raw_client& send(std::string_view bytes);
   raw_client& get(std::string_view path);
@@ -22,7 +23,7 @@ public:
   bool closed() const noexcept { return closed_; }
 
 private:
-  stage& stage_;
+  scripted_stage& stage_;
   descriptor socket_;
   bool closed_ = false;
 };

@@ -12,6 +12,10 @@
 
 namespace troupe {
 
+namespace test {
+class stage;
+}
+
 class engine;
 class grpc_port;
 struct grpc_setting;
@@ -129,6 +133,8 @@ public:
   caf::actor_system& system() const;
 
 private:
+  friend test::stage;
+
   app& add_type(std::string name, unit_type type);
   app& add_driver(std::string_view scheme, driver added);
 

@@ -1,4 +1,4 @@
-actor_sources += files(
+sources = [
   'app.cpp',
   'command_line.cpp',
   'engine.cpp',
@@ -7,4 +7,4 @@ actor_sources += files(
   'signal_pipe.cpp',
   'status_text.cpp',
   'systemd.cpp',
-)
+]

@@ -1,5 +1,5 @@
-actor_sources += files(
+sources = [
   'component_actor.cpp',
   'component_spec.cpp',
   'handle.cpp',
-)
+]

@@ -46,10 +46,16 @@ net::address directory::address_of(std::string_view unit, protocol spoken) const
 }
 
 std::optional<net::address> directory::bound(std::string_view unit, protocol spoken) const {
+  const auto found = listener_of(unit, spoken);
+  return found ? found->bound() : std::nullopt;
+}
+
+std::shared_ptr<net::listener> directory::listener_of(std::string_view unit,
+                                                      protocol spoken) const {
   const std::lock_guard lock{mutex_};
   const auto found = units_.find(unit);
-  return found != units_.end() && found->second.sockets ? found->second.sockets->bound(spoken)
-                                                        : std::nullopt;
+  return found != units_.end() && found->second.sockets ? found->second.sockets->first(spoken)
+                                                        : nullptr;
 }
 
 caf::actor directory::component(std::string_view name) const {

@@ -29,6 +29,9 @@ public:
   /// Like `address_of`, but empty instead of throwing.
   std::optional<net::address> bound(std::string_view unit, protocol spoken) const;
 
+  /// Its first for that protocol; null if there is none.
+  std::shared_ptr<net::listener> listener_of(std::string_view unit, protocol spoken) const;
+
   /// Null if none of that name is configured.
   caf::actor component(std::string_view name) const;
 

@@ -13,10 +13,10 @@ std::shared_ptr<net::listener> listeners::at(protocol spoken, const net::address
       .shared;
 }
 
-std::optional<net::address> listeners::bound(protocol spoken) const {
+std::shared_ptr<net::listener> listeners::first(protocol spoken) const {
   const std::lock_guard lock{mutex_};
   const auto found = std::ranges::find(entries_, spoken, &entry::spoken);
-  return found != entries_.end() ? found->shared->bound() : std::nullopt;
+  return found != entries_.end() ? found->shared : nullptr;
 }
 
 void listeners::refuse_all() {

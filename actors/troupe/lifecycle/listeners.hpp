@@ -12,8 +12,8 @@ public:
   std::shared_ptr<net::listener> at(protocol spoken, const net::address& wanted,
                                     std::shared_ptr<const descriptor> inherited = nullptr);
 
-  /// The first for that protocol, with its real port; empty if none has been bound.
-  std::optional<net::address> bound(protocol spoken) const;
+  /// The first for that protocol; null if there is none.
+  std::shared_ptr<net::listener> first(protocol spoken) const;
 
   void refuse_all();
 

@@ -1,8 +1,8 @@
-actor_sources += files(
+sources = [
   'directory.cpp',
   'lifecycle.cpp',
   'listeners.cpp',
   'loop_pool.cpp',
   'readiness.cpp',
   'status_board.cpp',
-)
+]

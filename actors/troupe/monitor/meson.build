@@ -1,3 +1,3 @@
-actor_sources += files(
+sources = [
   'monitor_actor.cpp',
-)
+]

@@ -1,7 +1,7 @@
-actor_sources += files(
+sources = [
   'access.cpp',
   'event_stream.cpp',
   'exposition.cpp',
   'node.cpp',
   'page.cpp',
-)
+]

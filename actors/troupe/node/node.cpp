@@ -98,8 +98,11 @@ unit_spec node_spec(const node_options& options, std::shared_ptr<app_context> ap
   spec.type = std::make_shared<unit_type>(unit_type::of<node>(
       options, std::move(app), std::make_shared<const unit_type_map>(std::move(types)), &controls));
   if (options.listen)
-    spec.http = http::endpoint{
-        .listen = *options.listen, .tls = {}, .limits = {}, .inherited = options.inherited};
+    spec.http = http::endpoint{.listen = *options.listen,
+                               .tls = {},
+                               .limits = {},
+                               .inherited = options.inherited,
+                               .may_use_reserve = true};
   return spec;
 }
 

@@ -1,5 +1,5 @@
-actor_sources += files(
+sources = [
   'changes.cpp',
   'loader.cpp',
   'reloader.cpp',
-)
+]

@@ -1,4 +1,4 @@
-actor_sources += files(
+sources = [
   'membership.cpp',
   'plan.cpp',
   'plan_outline.cpp',
@@ -9,4 +9,4 @@ actor_sources += files(
   'supervisor.cpp',
   'tree.cpp',
   'watchdog.cpp',
-)
+]

@@ -79,18 +79,21 @@ task<> shutdown::stop_units() {
   const auto pinged = now();
   if (co_await budget_.until(stopped, mark::stuck_loops))
     co_return;
-  abandon_loops(pinged);
+  co_await abandon_loops(pinged);
   if (!co_await budget_.until(stopped, mark::last_units))
-    abandon_loops(never);
+    co_await abandon_loops(never);
 }
 
 /// With `never`, every loop that still has a unit.
-void shutdown::abandon_loops(time_point silent_since) {
+task<> shutdown::abandon_loops(time_point silent_since) {
   for (const auto& each : tree_.app->loops.all()) {
     const auto is_here = [&](const auto& place) { return &place.slot->home == each.get(); };
     if ((silent_since == never || tree_.watchdog.is_silent_since(*each, silent_since)) &&
-        std::ranges::any_of(tree_.units.live(), is_here))
+        std::ranges::any_of(tree_.units.live(), is_here)) {
+      each->halt();
+      co_await tree_.root.catch_up();
       tree_.abandon(*each);
+    }
   }
 }
 

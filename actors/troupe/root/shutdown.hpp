@@ -28,7 +28,7 @@ private:
 
   time_point now() const { return tree_.root.home().now(); }
   msg::retire order() const { return {reason_, now(), deadline_}; }
-  void abandon_loops(time_point silent_since);
+  task<> abandon_loops(time_point silent_since);
 
   tree& tree_;
   std::string reason_;

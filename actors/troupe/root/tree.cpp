@@ -65,6 +65,10 @@ void tree::start(completion done) {
 }
 
 void tree::on_moved(caf::actor_id sender, msg::moved news) {
+  // Code that was stuck has returned, or had just sent this.
+  if (!abandoned_.empty() &&
+      abandoned_.contains({news.what.unit.substr(0, news.what.unit.find('/')), news.what.instance}))
+    return;
   app->board.apply(news.what);
   membership.note_transition();
   if (const auto where = units.find(sender)) {
@@ -100,8 +104,9 @@ void tree::on_down(caf::actor_id ended) {
 
 void tree::abandon(loop& stuck) {
   const auto names = names_on(units, stuck, true);
+  if (names.empty())
+    return;
   const auto where = watchdog::describe(stuck);
-  stuck.halt();
   overrun(fmt::format("abandoned {}: stuck on {}", fmt::join(names, ", "), where));
   for (const auto& place : units.live()) {
     if (&place.slot->home != &stuck)
@@ -115,6 +120,7 @@ void tree::abandon(loop& stuck) {
     }
     for (const auto& [id, component] : components)
       root.send(component, msg::release{place.slot->actor.address()});
+    abandoned_.emplace(place.unit->spec().name, place.slot->index);
     keep_forever(std::make_shared<caf::actor>(place.slot->actor));
     units.on_gone(place);
   }

@@ -19,7 +19,7 @@ public:
   void on_mishap(caf::actor_id sender, const msg::mishap& news);
   void on_down(caf::actor_id ended);
 
-  /// Gives up a loop that no longer turns: names its units, and releases their components.
+  /// Gives up a loop that has been halted: names its units, and releases their components.
   void abandon(loop& stuck);
 
   /// Logs each second who is awaited, at which step, until nobody is.
@@ -50,6 +50,8 @@ private:
   void report_progress();
 
   timer progress_;
+  /// The instances whose last moves the root has made, by unit.
+  std::set<std::pair<std::string, std::size_t>> abandoned_;
 };
 
 } // namespace troupe

@@ -1,9 +1,8 @@
-actor_sources += files(
+sources = [
   'block_actor.cpp',
   'block_set.cpp',
   'candidacy.cpp',
   'component_holds.cpp',
-  'cron_job.cpp',
   'env.cpp',
   'inbox.cpp',
   'instance.cpp',
@@ -15,4 +14,6 @@ actor_sources += files(
   'unit_actor.cpp',
   'unit_metrics.cpp',
   'unit_spec.cpp',
-)
+]
+# A program with no cron job then links no time zone library.
+sources_apart = ['cron_job.cpp']

@@ -107,6 +107,8 @@ private:
     const auto drain = [place = seat_.get()]() -> task<> {
       co_await place->budget.until([place] { return !place->server || place->server->drained(); },
                                    mark::release);
+      if (place->server)
+        place->server->drop_connections();
       place->server.reset();
     };
     seat_->sequences.spawn("closing connections", drain, [this](const auto&) { finish(); });

@@ -1,4 +1,4 @@
-runtime_sources += files(
+sources = [
   'blocking_wait.cpp',
   'call.cpp',
   'connection.cpp',
@@ -8,4 +8,4 @@ runtime_sources += files(
   'pool.cpp',
   'stock.cpp',
   'stream_connection.cpp',
-)
+]

@@ -1,7 +1,8 @@
 # All that depends on the internals of CAF 0.17 is here. It is compiled with the actors, which
 # precompile CAF's headers.
-caf_sources = files(
+sources = [
   'actor_host.cpp',
   'errors.cpp',
   'pinned_actor.cpp',
-)
+  'stepped_system.cpp',
+]

@@ -1,8 +1,8 @@
-runtime_sources += files(
+sources = [
   'base64.cpp',
   'byte_size.cpp',
   'json_parser.cpp',
   'json_writer.cpp',
   'msgpack.cpp',
   'reader.cpp',
-)
+]

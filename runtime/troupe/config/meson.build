@@ -1,4 +1,4 @@
-runtime_sources += files(
+sources = [
   'config.cpp',
   'document.cpp',
   'file_watch.cpp',
@@ -7,4 +7,4 @@ runtime_sources += files(
   'schema.cpp',
   'toml.cpp',
   'variables.cpp',
-)
+]

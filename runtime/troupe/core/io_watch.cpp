@@ -1,6 +1,5 @@
 #include "troupe/core/io_watch.hpp"
 
-#include "troupe/core/error.hpp"
 #include "troupe/core/loop.hpp"
 
 #include <algorithm>
@@ -12,6 +11,8 @@ io_watch::io_watch(loop& home, int watched, unique_function<void(io_events)> on_
     : poller_(home.poller()), watched_(watched), on_ready_(std::move(on_ready)) {}
 
 bool io_watch::change(io_events wanted) noexcept {
+  if (watched_ < 0)
+    return true;
   epoll_event event{};
   event.events = (wanted.read ? EPOLLIN : 0U) | (wanted.write ? EPOLLOUT : 0U);
   event.data.ptr = this;
@@ -28,19 +29,23 @@ bool io_watch::change(io_events wanted) noexcept {
   return true;
 }
 
-io_poller::io_poller() : epoll_(epoll_create1(EPOLL_CLOEXEC)) {
+int io_poller::descriptor() noexcept {
   if (!epoll_)
-    throw unavailable("cannot make an event loop: " + system_message(errno));
+    epoll_ = troupe::descriptor{epoll_create1(EPOLL_CLOEXEC)};
+  return epoll_.get();
 }
 
 bool io_poller::collect() noexcept {
+  if (!epoll_)
+    return false;
   const int found = epoll_wait(epoll_.get(), ready_.data(), static_cast<int>(ready_.size()), 0);
   next_ = 0;
   count_ = static_cast<std::size_t>(std::max(found, 0));
   return count_ > 0;
 }
 
-void io_poller::dispatch() {
+void io_poller::dispatch(time_point now) {
+  collected_at_ = now;
   while (next_ < count_) {
     const auto event = ready_[next_++];
     const bool broken = (event.events & (EPOLLERR | EPOLLHUP)) != 0;

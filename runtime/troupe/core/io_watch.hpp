@@ -2,6 +2,7 @@
 
 #include "troupe/core/descriptor.hpp"
 #include "troupe/core/function.hpp"
+#include "troupe/core/time.hpp"
 
 #include <sys/epoll.h>
 
@@ -26,6 +27,7 @@ struct io_events {
 /// This saves that system call, and needs no buffer while a connection is idle.
 class io_watch {
 public:
+  /// With a negative descriptor, it never calls.
   io_watch(loop& home, int watched, unique_function<void(io_events)> on_ready);
   io_watch(const io_watch&) = delete;
   io_watch& operator=(const io_watch&) = delete;
@@ -49,15 +51,16 @@ private:
 /// A loop's watches, as one descriptor for the loop to wait on.
 class io_poller {
 public:
-  io_poller();
-
-  int descriptor() const noexcept { return epoll_.get(); }
+  /// Opens it on first use; negative if that fails.
+  int descriptor() noexcept;
 
   /// Finds the watches that are ready, without waiting. Returns whether there are any.
   bool collect() noexcept;
 
   /// Calls them. After an exception, call it again for the rest.
-  void dispatch();
+  void dispatch(time_point now);
+  /// What the watches that are being called have to read was there by then.
+  time_point collected_at() const noexcept { return collected_at_; }
 
 private:
   friend io_watch;
@@ -66,6 +69,7 @@ private:
   std::array<epoll_event, 128> ready_{};
   std::size_t next_ = 0;
   std::size_t count_ = 0;
+  time_point collected_at_;
 };
 
 } // namespace troupe

@@ -24,11 +24,11 @@ struct activity {
   const char* what = nullptr;
 };
 
-/// An event loop. It does not own a thread: its platform calls `run` or `step`. Unless a function
+/// An event loop. It does not own a thread: its platform turns it. Unless a function
 /// says otherwise, only code that the loop runs may call it.
 class loop : public std::enable_shared_from_this<loop> {
 public:
-  using stray_handler = unique_function<void(std::exception_ptr)>;
+  using stray_handler = platform::stray_handler;
 
   /// Makes a loop and has `host` turn it. `on_stray` hears of exceptions that nobody caught.
   static std::shared_ptr<loop> start(platform& host, std::string name, stray_handler on_stray);
@@ -95,17 +95,10 @@ public:
 
   // -- for the platform -------------------------------------------------------------------------
 
-  /// Turns in real time until closed.
-  void run();
-
-  /// Runs what is ready, without waiting. Returns whether there was anything.
-  bool step();
-
-  time_point next_timer() const noexcept;
-  bool is_closed() const noexcept;
+  loop_engine& engine() noexcept { return *engine_; }
 
 private:
-  class engine;
+  friend loop_engine;
 
   void set_running(activity now) noexcept {
     owner_.store(now.owner, std::memory_order_release);
@@ -120,7 +113,7 @@ private:
   std::atomic<const char*> owner_ = nullptr;
   std::atomic<const char*> what_ = nullptr;
   std::atomic<bool> tainted_ = false;
-  std::unique_ptr<engine> engine_;
+  std::unique_ptr<loop_engine> engine_;
 };
 
 /// Leaks `object` on purpose, because abandoned code may still use it.

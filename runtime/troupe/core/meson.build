@@ -1,5 +1,4 @@
-runtime_sources += files(
-  'asio.cpp',
+sources = [
   'backoff.cpp',
   'condition.cpp',
   'error.cpp',
@@ -10,13 +9,17 @@ runtime_sources += files(
   'request_context.cpp',
   'run_here.cpp',
   'simulation.cpp',
+  'stepped_engine.cpp',
   'task.cpp',
   'task_group.cpp',
   'text.cpp',
   'thread_platform.cpp',
+  'threaded_engine.cpp',
   'time.cpp',
   'timer.cpp',
   'timestamp.cpp',
   'trace_context.cpp',
   'usable_cores.cpp',
-)
+]
+# It must be the first to include Asio.
+sources_apart = ['asio.cpp']

@@ -11,4 +11,9 @@ constexpr std::uint64_t mix(std::uint64_t x) noexcept {
   return x ^ (x >> 31);
 }
 
+/// The next number of the SplitMix64 sequence that `state` stands in.
+constexpr std::uint64_t next_random(std::uint64_t& state) noexcept {
+  return mix(state += 0x9e3779b97f4a7c15);
+}
+
 } // namespace troupe

@@ -21,7 +21,7 @@ void run_here(task_function work) {
       new fiber{whole, "a task"}
     } -> start(std::move(work), end);
   });
-  home->run();
+  thread_platform::turn(*home);
   if (failure)
     std::rethrow_exception(failure);
 }

@@ -1,6 +1,6 @@
 #include "troupe/core/thread_platform.hpp"
 
-#include "troupe/core/loop.hpp"
+#include "troupe/core/threaded_engine.hpp"
 #include "troupe/core/usable_cores.hpp"
 
 #include <pthread.h>
@@ -23,9 +23,17 @@ std::uint64_t thread_platform::seed() {
   return std::uniform_int_distribution<std::uint64_t>{}(device);
 }
 
+std::unique_ptr<loop_engine> thread_platform::make_engine(loop& self, stray_handler on_stray) {
+  return std::make_unique<threaded_engine>(self, std::move(on_stray));
+}
+
+void thread_platform::turn(loop& driven) {
+  static_cast<threaded_engine&>(driven.engine()).run();
+}
+
 void thread_platform::drive(std::shared_ptr<loop> driven) {
   const auto name = driven->name();
-  start_thread(name, [driven = std::move(driven)] { driven->run(); });
+  start_thread(name, [driven = std::move(driven)] { turn(*driven); });
 }
 
 bool thread_platform::offload(callback work) {

@@ -21,10 +21,14 @@ public:
   ~thread_platform() override;
 
   bool is_virtual() const override { return false; }
+  bool binds_ports() const override { return true; }
   time_point now() const override { return std::chrono::steady_clock::now(); }
   wall_time wall() const override { return std::chrono::system_clock::now(); }
   std::uint64_t seed() override;
+  std::unique_ptr<loop_engine> make_engine(loop& self, stray_handler on_stray) override;
   void drive(std::shared_ptr<loop> driven) override;
+  /// Turns a loop of this platform on the calling thread instead, until it is closed.
+  static void turn(loop& driven);
   bool offload(callback work) override;
   std::size_t waiting_offloads() const override;
   void start_thread(std::string_view name, callback work) override;

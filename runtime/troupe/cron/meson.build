@@ -1,4 +1,4 @@
-runtime_sources += files(
+sources = [
   'expression.cpp',
   'schedule.cpp',
-)
+]

@@ -1,6 +1,6 @@
-runtime_sources += files(
+sources = [
   'cluster.cpp',
   'named_endpoints.cpp',
   'options.cpp',
   'providers.cpp',
-)
+]

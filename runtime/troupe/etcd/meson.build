@@ -1,6 +1,5 @@
-part_libraries = []
-part_sources = files(
+sources = [
   'etcd.cpp',
   'gateway.cpp',
   'session.cpp',
-)
+]

@@ -147,9 +147,11 @@ private:
       ::grpc::EnableDefaultHealthCheckService(true);
       ::grpc::reflection::InitProtoReflectionServerBuilderPlugin();
     });
-    acceptor_.emplace(home_, setting_.source, setting_.outputs.log, [this](descriptor socket) {
+    acceptor_.emplace(home_, setting_.source, setting_.outputs.log, [this](net::arrival accepted) {
+      if (accepted.is_surplus)
+        return;
       ::grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters connection;
-      connection.fd = socket.release();
+      connection.fd = accepted.socket.release();
       engine_->intake->HandleNewConnection(&connection);
       ++accepted_;
       publish_load();

@@ -32,11 +32,12 @@ error stopping() {
 
 } // namespace
 
-connection::connection(server& owner, descriptor socket)
-    : server_(owner),
-      stream_(std::move(socket), owner.options_.tls ? &*owner.options_.tls : nullptr),
+connection::connection(server& owner, net::arrival accepted)
+    : server_(owner), is_surplus_(accepted.is_surplus),
+      stream_(std::move(accepted), owner.options_.tls ? &*owner.options_.tls : nullptr),
       watch_(owner.home_, stream_.socket(), [this](io_events ready) { on_ready(ready); }),
-      timer_(owner.home_, [this] { on_timer(); }), now_(owner.home_.now()), last_moved_(now_) {}
+      timer_(owner.home_, [this] { on_timer(); }), buffers_(owner.pressure_),
+      now_(owner.home_.now()), last_moved_(now_) {}
 
 connection::~connection() {
   close();
@@ -51,7 +52,7 @@ void connection::on_ready(io_events ready) {
       close();
   } else if (phase_ == phase::reading && !is_behind()) {
     if (ready.read || stream_.read_needs_write())
-      receive();
+      receive(server_.home_.poller().collected_at());
   } else {
     // Most clients send nothing while they wait, so we stop listening only to those that do.
     unwanted_input_ |= ready.read;
@@ -62,7 +63,7 @@ void connection::on_ready(io_events ready) {
 void connection::on_timer() {
   now_ = server_.home_.now();
   // If the loop was held up, what we are waiting for may be there already.
-  const bool received = phase_ == phase::reading && !is_behind() && receive();
+  const bool received = phase_ == phase::reading && !is_behind() && receive(now_);
   if (exchange_)
     flush();
   if (!received && now_ >= deadline()) {
@@ -77,8 +78,7 @@ void connection::on_timer() {
     } else if (phase_ == phase::closed && handler_) {
       handler_->cancel();
     } else if (phase_ == phase::reading && is_receiving() && exchange_->out.empty()) {
-      exchange_->current.context_.id.generate(server_.home_.random());
-      send_last({40800, "the request did not arrive in time"});
+      refuse_unread({40800, "the request did not arrive in time"});
     } else {
       if (phase_ == phase::reading)
         stream_.finish_sending();
@@ -114,6 +114,10 @@ void connection::proceed() {
   advance();
 }
 
+void connection::catch_up() {
+  on_ready({.read = true});
+}
+
 void connection::give_up_handler() {
   if (!handler_)
     return;
@@ -136,12 +140,13 @@ bool connection::drop() {
 
 // -- requests -----------------------------------------------------------------------------------
 
-bool connection::receive() {
+bool connection::receive(time_point arrived_by) {
   if (!exchange_)
     exchange_ = server_.lend_exchange();
   const auto status = stream_.read(exchange_->in);
   if (status == net::stream::status::progress) {
     last_moved_ = now_;
+    arrived_by_ = arrived_by;
     request_began_ = std::min(request_began_, now_);
   } else if (status == net::stream::status::ended) {
     enter(phase::closing);
@@ -155,21 +160,11 @@ void connection::advance() {
   advancing_ = true;
   if (phase_ == phase::waiting)
     dispatch();
-  for (bool stalled = false; exchange_ && !stalled;) {
-    auto step = progress::complete;
-    while (phase_ == phase::reading && step != progress::incomplete && !is_behind()) {
-      step = exchange_->in.empty() ? progress::incomplete : exchange_->parser.parse(exchange_->in);
-      if (step == progress::complete) {
-        begin_request();
-      } else if (step == progress::wants_continue) {
-        exchange_->out.append("HTTP/1.1 100 Continue\r\n\r\n");
-      } else if (step == progress::refused) {
-        exchange_->current.context_.id.generate(server_.home_.random());
-        send_last(exchange_->parser.failure());
-      }
-    }
+  take_requests();
+  count_buffers();
+  if (server_.pressure_.input_is_full() && phase_ == phase::reading && is_receiving()) {
+    refuse_unread(overloaded("overloaded: too many large or slow requests are arriving"));
     flush();
-    stalled = phase_ != phase::reading || step == progress::incomplete || is_behind();
   }
   advancing_ = false;
 
@@ -177,22 +172,52 @@ void connection::advance() {
   if (phase_ == phase::closing && !sending) {
     stream_.finish_sending();
     last_moved_ = now_;
-    enter(phase::lingering);
+    enter(stream_.is_open() ? phase::lingering : phase::closed);
+    if (!handler_)
+      exchange_.reset();
+    count_buffers();
   } else if (phase_ == phase::reading && !is_receiving()) {
     request_began_ = never;
     if (exchange_ && !sending)
       server_.take_back(std::move(exchange_));
   }
+
   const bool wants_input = phase_ == phase::lingering || (phase_ == phase::reading && !is_behind());
   unwanted_input_ &= !wants_input;
+  if (!wants_input)
+    heeded_since_ = never;
   if (phase_ != phase::closed &&
       !watch_.want({.read = !unwanted_input_, .write = sending || stream_.read_needs_write()}))
     close();
 
   if (phase_ != phase::closed || handler_)
-    timer_.set_by(deadline());
+    timer_.set_by(wants_input && stream_.pipe_has_more() ? now_ : deadline());
   else
     server_.remove(*this);
+}
+
+void connection::take_requests() {
+  for (bool stalled = false; exchange_ && !stalled;) {
+    auto step = progress::complete;
+    while (phase_ == phase::reading && step != progress::incomplete && !is_behind()) {
+      heeded_since_ = std::min(heeded_since_, now_);
+      step = exchange_->in.empty() ? progress::incomplete : exchange_->parser.parse(exchange_->in);
+      if (step == progress::complete)
+        begin_request();
+      else if (step == progress::wants_continue)
+        exchange_->out.append("HTTP/1.1 100 Continue\r\n\r\n");
+      else if (step == progress::refused)
+        refuse_unread(exchange_->parser.failure());
+    }
+    flush();
+    stalled = phase_ != phase::reading || step == progress::incomplete || is_behind();
+  }
+}
+
+void connection::count_buffers() {
+  const bool holds_input = exchange_ && (phase_ != phase::reading || is_receiving());
+  buffers_.set(holds_input ? exchange_->in.capacity() + exchange_->parser.capacity() : 0,
+               exchange_ && !exchange_->out.empty() ? exchange_->out.capacity() : 0);
 }
 
 void connection::begin_request() {
@@ -238,18 +263,13 @@ void connection::dispatch() {
     server_.observer_.route_to(exchange_->seen, matched, req, req.context_);
   else
     server_.observer_.route_to_nobody(exchange_->seen);
-  const auto is_full = [&] {
-    const auto running = routes != nullptr ? server_.handlers_->size() : 0;
-    return phase_ != phase::waiting &&
-           server_.waiting_ + running >= server_.options_.limits.max_requests;
-  };
-
-  if (routes != nullptr && !routes->may_suspend(matched, req)) {
-    routes->run(matched, req);
-  } else if (routes == nullptr && server_.closing_) {
+  const bool is_plain = routes != nullptr && !routes->may_suspend(matched, req);
+  if (routes == nullptr && server_.closing_) {
     req.reply().fail(unavailable("the service is stopping, or has failed to start"));
-  } else if (is_full()) {
-    req.reply().fail(overloaded("overloaded: too many requests are waiting"));
+  } else if (const auto* cause = phase_ != phase::waiting ? overload(!is_plain) : nullptr) {
+    req.reply().fail(overloaded(cause));
+  } else if (is_plain) {
+    routes->run(matched, req);
   } else if (routes == nullptr) {
     enter(phase::waiting);
     return;
@@ -263,11 +283,28 @@ void connection::dispatch() {
   send_reply();
 }
 
+/// Why the request that has just been read is refused; null if it is not.
+const char* connection::overload(bool would_wait) {
+  if (is_surplus_ && !server_.options_.may_use_reserve)
+    return "overloaded: too many connections are open";
+  if (server_.pressure_.output_is_full())
+    return "overloaded: too many replies are unread";
+  if (server_.shedder_.refuses({stream_.socket(), arrived_by_, heeded_since_}, now_))
+    return "overloaded: requests arrive faster than they are served";
+  if (!would_wait)
+    return nullptr;
+  const auto running = server_.handlers_ != nullptr ? server_.handlers_->size() : 0;
+  if (server_.waiting_ + running >= server_.options_.limits.max_requests ||
+      (server_.pressure_.input_is_full() && !exchange_->current.body().empty()))
+    return "overloaded: too many requests are waiting";
+  return nullptr;
+}
+
 // -- replies ------------------------------------------------------------------------------------
 
 response_writer::persistence connection::persistence() const {
   const auto& req = exchange_->current;
-  if (!req.keep_alive_ || server_.closing_ ||
+  if (!req.keep_alive_ || server_.closing_ || is_surplus_ ||
       server_.probes_->leaving.load(std::memory_order_relaxed))
     return response_writer::persistence::close;
   return req.is_old_version_ ? response_writer::persistence::keep_alive
@@ -296,6 +333,11 @@ void connection::send_last(const error& failure) {
   observe(failure.status());
   last_moved_ = now_;
   enter(phase::closing);
+}
+
+void connection::refuse_unread(const error& failure) {
+  exchange_->current.context_.id.generate(server_.home_.random());
+  send_last(failure);
 }
 
 void connection::observe(int status) {
@@ -407,6 +449,7 @@ bool connection::is_receiving() const noexcept {
 
 time_point connection::deadline() const {
   const auto& bounds = server_.options_.limits;
+  const auto& pressure = server_.pressure_;
   const bool closing = server_.closing_;
   switch (phase_) {
   case phase::waiting:
@@ -415,19 +458,25 @@ time_point connection::deadline() const {
   case phase::closed:
     return handler_ && !is_cancelled() ? exchange_->current.context_.deadline : never;
   case phase::lingering:
-    return last_moved_ + (closing ? closing_grace : linger);
+    return last_moved_ + (closing || is_surplus_ ? closing_grace : pressure.for_idle(linger, now_));
   case phase::reading:
     if (exchange_ && !exchange_->out.empty())
       break;
+    if (is_surplus_)
+      return std::min(request_began_, last_moved_) + net::pressure::surplus_time;
     if (!is_receiving())
-      return after(last_moved_, closing ? closing_grace : bounds.idle_timeout);
+      return after(last_moved_,
+                   closing ? closing_grace : pressure.for_idle(bounds.idle_timeout, now_));
     if (closing && !exchange_->parser.in_body())
       return std::min(request_began_, last_moved_) + closing_header_grace;
-    return after(std::min(request_began_, last_moved_), bounds.request_timeout);
+    return std::min(after(std::min(request_began_, last_moved_), bounds.request_timeout),
+                    after(last_moved_, pressure.for_stalled(bounds.request_timeout, now_)));
   default:
     break;
   }
-  return after(last_moved_, bounds.idle_timeout);
+  const bool is_unread = exchange_ && !exchange_->out.empty();
+  return after(last_moved_,
+               is_unread ? pressure.for_stalled(bounds.idle_timeout, now_) : bounds.idle_timeout);
 }
 
 } // namespace troupe::http

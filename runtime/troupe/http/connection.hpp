@@ -6,6 +6,7 @@
 #include "troupe/core/timer.hpp"
 #include "troupe/http/response_writer.hpp"
 #include "troupe/net/address.hpp"
+#include "troupe/net/pressure.hpp"
 #include "troupe/net/stream.hpp"
 
 namespace troupe::http {
@@ -19,7 +20,7 @@ class server;
 /// It destroys itself, in `proceed`, once its socket is closed and its handler has ended.
 class connection : public boost::intrusive::list_base_hook<> {
 public:
-  connection(server& owner, descriptor socket);
+  connection(server& owner, net::arrival accepted);
   ~connection();
 
   // -- for the server ---------------------------------------------------------------------------
@@ -27,6 +28,8 @@ public:
   /// Does all that can be done now.
   void proceed();
 
+  /// The same, after reading what has arrived unnoticed.
+  void catch_up();
   void give_up_handler();
 
   /// Closes, unless a handler runs. Returns whether that cut a request or a reply short.
@@ -62,8 +65,12 @@ private:
   void on_timer();
   void on_handler_done(const std::exception_ptr& failure);
 
-  bool receive();
+  bool receive(time_point arrived_by);
   void advance();
+  void take_requests();
+  void count_buffers();
+  const char* overload(bool would_wait);
+  void refuse_unread(const error& failure);
   void begin_request();
   bool answer_probe();
   void dispatch();
@@ -81,14 +88,19 @@ private:
   time_point deadline() const;
 
   server& server_;
+  bool is_surplus_;
   net::stream stream_;
   io_watch watch_;
   timer timer_;
   std::unique_ptr<exchange> exchange_;
   fiber_ptr handler_;
   condition room_;
+  net::pressure::share buffers_;
   time_point now_;
   time_point last_moved_;
+  /// As in `net::shedder::queue`; the second is `never` while it is held up.
+  time_point arrived_by_ = now_;
+  time_point heeded_since_ = {};
   /// When the first byte of the request that is being read arrived.
   time_point request_began_ = never;
   phase phase_ = phase::reading;

@@ -11,7 +11,7 @@ struct exchange {
 
   /// Whether it has grown too large to be kept for another connection.
   bool is_bloated() const noexcept {
-    return in.capacity() + out.capacity() + parser.capacity() > std::size_t{1} << 20;
+    return in.capacity() + out.capacity() + parser.capacity() > net::buffer::large;
   }
 
   net::buffer in;

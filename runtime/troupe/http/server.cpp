@@ -9,7 +9,7 @@ server::server(loop& home, endpoint options, std::shared_ptr<net::listener> sour
     : home_(home), options_(std::move(options)), probes_(std::move(process)), changed_(changed),
       telemetry_(std::move(outputs)), writer_(home.host()),
       acceptor_(home, std::move(source), telemetry_.log,
-                [this](descriptor socket) { accept(std::move(socket)); }) {
+                [this](net::arrival accepted) { accept(std::move(accepted)); }) {
   publish_load();
 }
 
@@ -30,7 +30,7 @@ void server::serve(const router& routes, task_group& handlers) {
   handlers_ = &handlers;
   publish_load();
   if (waiting_ > 0)
-    for_each_connection([](connection& each) { each.proceed(); });
+    proceed_all();
 }
 
 void server::hold() {
@@ -43,7 +43,7 @@ void server::close() {
   if (std::exchange(closing_, true))
     return;
   acceptor_.close();
-  for_each_connection([](connection& each) { each.proceed(); });
+  proceed_all();
 }
 
 void server::give_up_handlers() {
@@ -51,13 +51,21 @@ void server::give_up_handlers() {
 }
 
 std::size_t server::drop_connections() {
+  // If the loop was held up until now, requests have yet to be read and refused.
+  for_each_connection([](connection& each) { each.catch_up(); });
   std::size_t interrupted = 0;
   for_each_connection([&](connection& each) { interrupted += each.drop() ? 1 : 0; });
   return interrupted;
 }
 
-void server::accept(descriptor socket) {
-  auto* added = new connection{*this, std::move(socket)};
+void server::proceed_all() {
+  for_each_connection([](connection& each) { each.proceed(); });
+}
+
+void server::accept(net::arrival accepted) {
+  if (accepted.is_surplus)
+    pressure_.note_surplus();
+  auto* added = new connection{*this, std::move(accepted)};
   connections_.push_back(*added);
   publish_load();
   added->proceed();

@@ -8,6 +8,7 @@
 #include "troupe/http/response_writer.hpp"
 #include "troupe/net/acceptor.hpp"
 #include "troupe/net/port.hpp"
+#include "troupe/net/shedder.hpp"
 
 namespace troupe::http {
 
@@ -41,7 +42,8 @@ public:
 private:
   friend connection;
 
-  void accept(descriptor socket);
+  void accept(net::arrival accepted);
+  void proceed_all();
   void remove(connection& ended);
   void publish_load();
   std::unique_ptr<exchange> lend_exchange();
@@ -62,6 +64,8 @@ private:
   task_group* handlers_ = nullptr;
   std::size_t waiting_ = 0;
   bool closing_ = false;
+  net::shedder shedder_{options_.limits.max_wait};
+  net::pressure pressure_{home_, options_.limits.max_buffered.bytes, [this] { proceed_all(); }};
   std::vector<std::unique_ptr<exchange>> spare_;
   boost::intrusive::list<connection> connections_;
   net::acceptor acceptor_;

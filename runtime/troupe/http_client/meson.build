@@ -1,6 +1,6 @@
-runtime_sources += files(
+sources = [
   'client.cpp',
   'curl_library.cpp',
   'transfer.cpp',
   'transfer_pool.cpp',
-)
+]

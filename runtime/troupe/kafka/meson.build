@@ -1,9 +1,9 @@
 part_libraries = ['rdkafka']
-part_sources = files(
+sources = [
   'consumer.cpp',
   'event_queue.cpp',
   'kafka.cpp',
   'library.cpp',
   'partition_reader.cpp',
   'producer.cpp',
-)
+]

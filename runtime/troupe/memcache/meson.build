@@ -1,6 +1,5 @@
-part_libraries = []
-part_sources = files(
+sources = [
   'connection.cpp',
   'memcache.cpp',
   'protocol.cpp',
-)
+]

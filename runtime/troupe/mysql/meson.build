@@ -1,7 +1,7 @@
 part_libraries = ['libmariadb']
-part_sources = files(
+sources = [
   'connection.cpp',
   'login.cpp',
   'mysql.cpp',
   'values.cpp',
-)
+]

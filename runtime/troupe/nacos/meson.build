@@ -1,5 +1,5 @@
 part_libraries = ['libcrypto']
-part_sources = files(
+sources = [
   'nacos.cpp',
   'session.cpp',
-)
+]

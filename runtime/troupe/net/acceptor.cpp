@@ -5,6 +5,7 @@
 #include "troupe/core/loop.hpp"
 #include "troupe/core/timer.hpp"
 
+#include <sys/resource.h>
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -14,9 +15,16 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int accepts_per_turn = 32;
+constexpr int accepts_per_turn = 256;
 constexpr duration longest_yield = 2ms;
 constexpr duration pause_after_failure = 20ms;
+
+constexpr rlim_t largest_reserve = 1024;
+
+rlim_t most_descriptors() {
+  rlimit limit{};
+  return getrlimit(RLIMIT_NOFILE, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
+}
 
 descriptor accept_from(int socket) {
   for (;;)
@@ -50,16 +58,18 @@ private:
     if (now - last_yield_ > longest_yield)
       yielding_since_ = never;
     const bool overdue = home_.host().is_virtual() || now >= after(yielding_since_, longest_yield);
+    const auto most = most_descriptors();
+    const auto reserve = std::min(most / 8, largest_reserve);
     for (int taken = 0; taken < accepts_per_turn; ++taken) {
-      auto& chosen = *std::ranges::min(members, std::less{},
-                                       [](const acceptor* each) { return each->load_.load(); });
+      auto& chosen = *std::ranges::min(
+          members, std::less{}, [](const acceptor* each) { return each->member_.load.load(); });
       const auto lightest = source_.lightest();
-      if (chosen.load_ >= acceptor::not_serving && lightest < acceptor::not_serving) {
+      if (chosen.member_.load >= acceptor::not_serving && lightest < acceptor::not_serving) {
         watch_.want({});
         resume_.set(now + longest_yield);
         return;
       }
-      if (!overdue && chosen.load_ > lightest + lightest % acceptor::not_serving / 16) {
+      if (!overdue && chosen.member_.load > lightest + lightest % acceptor::not_serving / 16) {
         // The socket stays readable, so the loop comes back here on its next turn.
         if (taken == 0) {
           yielding_since_ = std::min(yielding_since_, now);
@@ -74,19 +84,32 @@ private:
           pause(errno);
         return;
       }
-      chosen.on_connection_(std::move(accepted));
+      // The kernel gives out the lowest number that is free.
+      const auto left = most - std::min<rlim_t>(accepted.get(), most);
+      chosen.member_.take({.socket = std::move(accepted), .is_surplus = left <= reserve});
+      if (left <= reserve)
+        warn("few descriptors are left, so new connections are refused");
+      if (left <= reserve / 2)
+        return rest();
     }
   }
 
   /// Out of descriptors or memory: the connection stays in the backlog until some are free.
   void pause(int failure) {
-    const auto now = home_.now();
-    if (now >= quiet_until_) {
-      log_.warn("cannot accept a connection: {}", system_message(failure));
+    warn("cannot accept a connection: " + system_message(failure));
+    rest();
+  }
+
+  void rest() {
+    watch_.want({});
+    resume_.set(home_.now() + pause_after_failure);
+  }
+
+  void warn(std::string_view text) {
+    if (const auto now = home_.now(); now >= quiet_until_) {
+      log_.warn("{}", text);
       quiet_until_ = now + 5s;
     }
-    watch_.want({});
-    resume_.set(now + pause_after_failure);
   }
 
   loop& home_;
@@ -101,9 +124,11 @@ private:
 };
 
 acceptor::acceptor(loop& home, std::shared_ptr<listener> source, const logger& log,
-                   unique_function<void(descriptor)> on_connection)
-    : source_(std::move(source)), on_connection_(std::move(on_connection)) {
-  const int socket = source_->join(load_);
+                   unique_function<void(arrival)> on_connection)
+    : source_(std::move(source)), member_{std::move(on_connection)} {
+  const int socket = source_->join(member_, home.host().binds_ports());
+  if (socket < 0)
+    return;
   auto& shared = source_->watch_on(home);
   watch_ = shared.lock();
   if (!watch_)
@@ -121,16 +146,15 @@ void acceptor::close() {
     auto accepted = accept_from(last.get());
     if (!accepted)
       return;
-    on_connection_(std::move(accepted));
+    member_.take({std::move(accepted)});
   }
 }
 
 descriptor acceptor::leave() {
-  if (!watch_)
-    return {};
-  std::erase(watch_->members, this);
+  if (watch_)
+    std::erase(watch_->members, this);
   watch_.reset();
-  return source_->leave(load_);
+  return source_->leave(member_);
 }
 
 } // namespace troupe::net

@@ -12,6 +12,9 @@ namespace troupe::net {
 /// them.
 class buffer {
 public:
+  /// More than is worth keeping between messages.
+  static constexpr std::size_t large = std::size_t{1} << 20;
+
   std::string_view view() const noexcept { return {storage_.get() + begin_, size()}; }
   std::size_t size() const noexcept { return end_ - begin_; }
   bool empty() const noexcept { return begin_ == end_; }
@@ -38,8 +41,8 @@ public:
   }
 
   /// Keeps one large message from holding its memory for as long as the connection lives.
-  void shrink() noexcept {
-    if (empty() && capacity_ > std::size_t{1} << 20)
+  void shrink(std::size_t kept = large) noexcept {
+    if (empty() && capacity_ > kept)
       *this = {};
   }
 

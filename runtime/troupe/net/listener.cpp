@@ -68,19 +68,21 @@ descriptor share_socket(const descriptor& inherited) {
 
 } // namespace
 
-int listener::join(const load& member) {
+int listener::join(const member& joining, bool binds) {
   const std::lock_guard lock{mutex_};
-  if (!socket_) {
+  if (!binds) {
+    bound_ = wanted_;
+  } else if (!socket_) {
     socket_ = inherited_ ? share_socket(*inherited_) : open_socket(wanted_);
     bound_ = address::local(socket_.get());
   }
-  members_.push_back(&member);
+  members_.push_back(&joining);
   return socket_.get();
 }
 
-descriptor listener::leave(const load& member) {
+descriptor listener::leave(const member& leaving) {
   const std::lock_guard lock{mutex_};
-  std::erase(members_, &member);
+  std::erase(members_, &leaving);
   return members_.empty() ? std::move(socket_) : descriptor{};
 }
 
@@ -89,16 +91,28 @@ std::weak_ptr<accept_watch>& listener::watch_on(const loop& home) {
   return watches_[&home];
 }
 
+bool listener::connect(std::shared_ptr<pipe> client) {
+  std::unique_lock lock{mutex_};
+  if (members_.empty() || refusing_)
+    return false;
+  const auto& chosen =
+      *std::ranges::min(members_, {}, [](const member* each) { return each->load.load(); });
+  lock.unlock();
+  chosen.take({.memory = std::move(client)});
+  return true;
+}
+
 std::size_t listener::lightest() const {
   const std::lock_guard lock{mutex_};
   auto least = SIZE_MAX;
-  for (const auto* member : members_)
-    least = std::min(least, member->load(std::memory_order_relaxed));
+  for (const auto* each : members_)
+    least = std::min(least, each->load.load(std::memory_order_relaxed));
   return least;
 }
 
 void listener::refuse_all() {
   const std::lock_guard lock{mutex_};
+  refusing_ = true;
   if (socket_ && !inherited_)
     shutdown(socket_.get(), SHUT_RDWR);
 }

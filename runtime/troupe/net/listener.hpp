@@ -1,7 +1,8 @@
 #pragma once
 
-#include "troupe/core/descriptor.hpp"
+#include "troupe/core/function.hpp"
 #include "troupe/net/address.hpp"
+#include "troupe/net/arrival.hpp"
 
 #include <atomic>
 #include <map>
@@ -21,8 +22,12 @@ class accept_watch;
 /// joins until the last leaves. Any thread may call it.
 class listener {
 public:
-  /// How busy one acceptor is.
-  using load = std::atomic<std::size_t>;
+  /// One acceptor.
+  struct member {
+    /// For its own loop, and for a simulation.
+    unique_function<void(arrival)> take;
+    std::atomic<std::size_t> load = 0;
+  };
 
   /// Given a socket that is `inherited` from a service manager, it uses that instead of binding
   /// one, and leaves it listening.
@@ -30,13 +35,17 @@ public:
       : wanted_(std::move(wanted)), inherited_(std::move(inherited)) {}
 
   /// Returns the socket. Throws, naming the cause, if the address cannot be listened on.
-  int join(const load& member);
+  /// Unless it `binds`, there is none, and only `connect` reaches the members.
+  int join(const member& joining, bool binds);
 
   /// The last to leave gets the socket, to take what is waiting on it and close it.
-  descriptor leave(const load& member);
+  descriptor leave(const member& leaving);
 
   /// Where the acceptors on `home` find the watch that they share. Only they may use it.
   std::weak_ptr<accept_watch>& watch_on(const loop& home);
+
+  /// In a simulation, hands `client` to the member with the least load. False if it is closed.
+  bool connect(std::shared_ptr<pipe> client);
 
   /// The lowest load among the members.
   std::size_t lightest() const;
@@ -53,7 +62,8 @@ private:
   mutable std::mutex mutex_;
   descriptor socket_;
   std::optional<address> bound_;
-  std::vector<const load*> members_;
+  std::vector<const member*> members_;
+  bool refusing_ = false;
   std::map<const loop*, std::weak_ptr<accept_watch>> watches_;
 };
 

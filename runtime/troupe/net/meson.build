@@ -1,10 +1,11 @@
-runtime_sources += files(
+sources = [
   'acceptor.cpp',
   'address.cpp',
   'dial.cpp',
   'listener.cpp',
   'server_url.cpp',
+  'shedder.cpp',
   'stream.cpp',
   'tls_context.cpp',
   'tls_options.cpp',
-)
+]

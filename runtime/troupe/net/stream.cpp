@@ -47,9 +47,10 @@ const BIO_METHOD* quiet_socket() {
 
 } // namespace
 
-stream::stream(descriptor socket, const tls_context* tls)
-    : socket_(std::move(socket)), tls_(nullptr, SSL_free) {
-  if (tls == nullptr)
+stream::stream(arrival accepted, const tls_context* tls)
+    : socket_(std::move(accepted.socket)), pipe_(std::move(accepted.memory)),
+      tls_(nullptr, SSL_free) {
+  if (tls == nullptr || pipe_)
     return;
   tls_.reset(SSL_new(tls->native()));
   auto* bio = tls_ ? BIO_new(quiet_socket()) : nullptr;
@@ -61,7 +62,7 @@ stream::stream(descriptor socket, const tls_context* tls)
 }
 
 stream::stream(descriptor socket, const tls_context* tls, const std::string& host)
-    : stream(std::move(socket), tls) {
+    : stream({std::move(socket)}, tls) {
   if (!tls_)
     return;
   SSL_set_connect_state(tls_.get());
@@ -90,6 +91,8 @@ std::optional<io_events> stream::shake_hands() {
 stream::status stream::read(buffer& into) {
   if (tls_)
     return read_tls(into);
+  if (pipe_)
+    return read_pipe(into);
   for (int reads = 1;; ++reads) {
     const auto room = into.reserve(least_room);
     const auto size = ::recv(socket_.get(), room.data(), room.size(), 0);
@@ -99,6 +102,14 @@ stream::status stream::read(buffer& into) {
     if (static_cast<std::size_t>(size) < room.size() || reads == reads_per_turn)
       return status::progress;
   }
+}
+
+stream::status stream::read_pipe(buffer& into) {
+  if (!pipe_has_more())
+    return status::blocked;
+  into.append(pipe_->requests.front());
+  pipe_->requests.pop_front();
+  return status::progress;
 }
 
 stream::status stream::read_tls(buffer& into) {
@@ -126,7 +137,10 @@ stream::status stream::write(buffer& from) {
     const auto bytes = from.view();
     std::size_t size = 0;
     auto last = status::progress;
-    if (tls_) {
+    if (pipe_) {
+      pipe_->replies += bytes;
+      size = bytes.size();
+    } else if (tls_) {
       ERR_clear_error();
       last = tls_status(SSL_write_ex(tls_.get(), bytes.data(), bytes.size(), &size));
     } else {
@@ -153,6 +167,8 @@ stream::status stream::tls_status(int returned) {
 }
 
 void stream::finish_sending() {
+  if (pipe_)
+    return close();
   if (tls_) {
     SSL_shutdown(tls_.get());
     ERR_clear_error();
@@ -169,6 +185,8 @@ bool stream::discard() {
 }
 
 void stream::close() {
+  if (pipe_)
+    std::exchange(pipe_, nullptr)->is_ended = true;
   tls_.reset();
   socket_ = {};
 }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "troupe/core/descriptor.hpp"
 #include "troupe/core/io_watch.hpp"
+#include "troupe/net/arrival.hpp"
 #include "troupe/net/buffer.hpp"
 
 #include <cstdint>
@@ -26,8 +26,8 @@ public:
     broken,
   };
 
-  /// The server's end. `tls` is null for plain TCP.
-  stream(descriptor socket, const tls_context* tls);
+  /// The server's end. `tls` is null for plain TCP, and a pipe is always plain.
+  stream(arrival accepted, const tls_context* tls);
 
   /// The client's end, of a connection to `host`.
   stream(descriptor socket, const tls_context* tls, const std::string& host);
@@ -45,21 +45,26 @@ public:
   /// Whether the last `read` needs the socket to become writable, as a TLS handshake may.
   bool read_needs_write() const noexcept { return read_needs_write_; }
 
-  /// Tells the peer that nothing more will be sent.
+  /// Tells the peer that nothing more will be sent. That closes a pipe.
   void finish_sending();
 
   /// Reads and drops what has arrived. False once the peer is done.
   bool discard();
 
   void close();
-  bool is_open() const noexcept { return static_cast<bool>(socket_); }
+  bool is_open() const noexcept { return socket_ || pipe_; }
+  /// A pipe has no socket to become readable, so its reader has to ask.
+  bool pipe_has_more() const noexcept { return pipe_ && !pipe_->requests.empty(); }
+  /// Negative for a pipe.
   int socket() const noexcept { return socket_.get(); }
 
 private:
+  status read_pipe(buffer& into);
   status read_tls(buffer& into);
   status tls_status(int returned);
 
   descriptor socket_;
+  std::shared_ptr<pipe> pipe_;
   std::unique_ptr<ssl_st, void (*)(ssl_st*)> tls_;
   bool read_needs_write_ = false;
 };

@@ -1,4 +1,4 @@
-runtime_sources += files(
+sources = [
   'log_format.cpp',
   'log_queue.cpp',
   'logger.cpp',
@@ -9,4 +9,4 @@ runtime_sources += files(
   'span.cpp',
   'status_meter.cpp',
   'tracer.cpp',
-)
+]

@@ -1,4 +1,4 @@
-runtime_sources += files(
+sources = [
   'encoding.cpp',
   'exporter.cpp',
-)
+]

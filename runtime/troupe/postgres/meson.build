@@ -1,8 +1,8 @@
 part_libraries = ['libpq', 'libcrypto']
-part_sources = files(
+sources = [
   'connection.cpp',
   'login.cpp',
   'placeholders.cpp',
   'postgres.cpp',
   'values.cpp',
-)
+]

@@ -1,9 +1,9 @@
 part_libraries = ['hiredis']
-part_sources = files(
+sources = [
   'command.cpp',
   'connection.cpp',
   'habits.cpp',
   'redis.cpp',
   'reply.cpp',
   'subscription.cpp',
-)
+]

@@ -90,7 +90,7 @@ void dispatcher::take(const frame& call, const std::shared_ptr<responder>& from)
 
 void dispatcher::refuse(const frame& call, responder& from, const error& cause) {
   begin(passing_, call);
-  answer(passing_, from, cause, cause.kind() == error_kind::unavailable);
+  answer(passing_, from, cause, cause.status() == 503);
 }
 
 void dispatcher::give_up_handlers() {

@@ -44,6 +44,7 @@ public:
   /// Answers for every running handler. Call it once they have been abandoned.
   void give_up_handlers();
 
+  const rpc::limits& limits() const noexcept { return limits_; }
   const logger& log() const noexcept { return outputs_.log; }
 
 private:

@@ -19,8 +19,14 @@ struct limits {
   byte_size max_frame{std::size_t{16} << 20};
   /// Calls whose handlers are suspended or that wait for the unit to be ready.
   std::size_t max_requests = 10'000;
+  /// See `net::shedder`.
+  duration max_wait = std::chrono::seconds{1};
+  /// Of all frames that are arriving, and again of all unsent replies.
+  byte_size max_buffered{std::size_t{256} << 20};
 };
-BOOST_DESCRIBE_STRUCT(limits, (), (request_timeout, idle_timeout, max_frame, max_requests))
+BOOST_DESCRIBE_STRUCT(limits, (),
+                      (request_timeout, idle_timeout, max_frame, max_requests, max_wait,
+                       max_buffered))
 
 /// Where and how to serve RPC: in config, an address or a table.
 struct endpoint {

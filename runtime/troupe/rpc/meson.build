@@ -1,4 +1,4 @@
-runtime_sources += files(
+sources = [
   'balancer.cpp',
   'dispatcher.cpp',
   'endpoint.cpp',
@@ -14,4 +14,4 @@ runtime_sources += files(
   'provider_options.cpp',
   'server.cpp',
   'wire.cpp',
-)
+]

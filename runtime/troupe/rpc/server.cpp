@@ -19,8 +19,9 @@ constexpr duration closing_grace = 200ms;
 struct server::entrance {
   entrance(server& owner, std::shared_ptr<net::listener> from)
       : source(std::move(from)),
-        acceptor(owner.home_, source, owner.calls_.log(),
-                 [this, &owner](descriptor socket) { owner.accept(*this, std::move(socket)); }) {}
+        acceptor(owner.home_, source, owner.calls_.log(), [this, &owner](net::arrival accepted) {
+          owner.accept(*this, std::move(accepted));
+        }) {}
 
   endpoint options;
   std::shared_ptr<net::listener> source;
@@ -30,12 +31,14 @@ struct server::entrance {
 
 class server::connection final : public wire, public responder {
 public:
-  connection(server& owner, const entrance& through, descriptor socket)
-      : wire(owner.home_, {std::move(socket), through.tls ? &*through.tls : nullptr},
+  connection(server& owner, const entrance& through, net::arrival accepted, bool is_surplus)
+      : wire(owner.home_, {std::move(accepted), through.tls ? &*through.tls : nullptr},
              through.options.limits.max_frame.bytes),
-        server_(owner), options_(through.options), alarm_(home, [this] { advance(); }) {}
+        server_(owner), options_(through.options), alarm_(home, [this] { advance(); }),
+        surplus_since_(is_surplus ? last_read : never) {}
 
   using wire::advance;
+  using wire::catch_up;
   using wire::close;
 
   void begin_closing() {
@@ -80,8 +83,37 @@ private:
       server_.calls_.refuse(arrived, *this, unavailable("the service is stopping"));
     else if (!has_token(arrived))
       server_.calls_.refuse(arrived, *this, unauthorized("the call's token is missing or wrong"));
+    else if (const auto* cause = overload())
+      server_.calls_.refuse(arrived, *this, overloaded(cause));
     else
       server_.calls_.take(arrived, std::shared_ptr<responder>{*place, this});
+  }
+
+  /// Why the call that has just been read is refused; null if it is not.
+  const char* overload() {
+    if (surplus_since_ != never)
+      return "overloaded: too many connections are open";
+    if (server_.pressure_.output_is_full())
+      return "overloaded: too many replies are unread";
+    const auto now = home.now();
+    heeded_since_ = std::min(heeded_since_, now);
+    if (server_.shedder_.refuses({socket(), last_read, heeded_since_}, now))
+      return "overloaded: calls arrive faster than they are served";
+    return nullptr;
+  }
+
+  /// While memory is short, it keeps no spare buffer, and ends rather than wait for a large frame.
+  void count_buffers() {
+    auto& pressure = server_.pressure_;
+    buffers_->set(input_capacity(), output_capacity());
+    if (!pressure.input_is_full() && !pressure.output_is_full())
+      return;
+    if (pressure.input_is_full() && unhandled() > high_water) {
+      is_cut_off_ = true;
+      drop_input();
+    }
+    shrink(0);
+    buffers_->set(input_capacity(), output_capacity());
   }
 
   bool has_token(const frame& call) const {
@@ -91,12 +123,15 @@ private:
            CRYPTO_memcmp(given.data(), wanted.data(), given.size()) == 0;
   }
 
-  bool wants_frames() const noexcept override { return unsent() < high_water; }
+  bool wants_frames() const noexcept override { return unsent() < high_water && !is_cut_off_; }
 
   void on_progress() override {
     const auto now = home.now();
-    frame_began_ = is_mid_frame() && wants_frames() ? std::min(frame_began_, now) : never;
-    if (const auto due = deadline(); now < due) {
+    count_buffers();
+    frame_began_ = unhandled() > 0 && wants_frames() ? std::min(frame_began_, now) : never;
+    if (!wants_frames())
+      heeded_since_ = never;
+    if (const auto due = deadline(now); now < due) {
       alarm_.set_by(due);
     } else if (is_lingering || unsent() > 0) {
       close();
@@ -111,19 +146,24 @@ private:
   }
 
   /// When it is to end, unless something happens first.
-  time_point deadline() const {
+  time_point deadline(time_point now) const {
     const auto& bounds = options_.limits;
+    const auto& pressure = server_.pressure_;
+    const auto last_moved = std::max(last_read, last_written);
     if (is_lingering)
       return last_written + closing_grace;
     if (unsent() > 0)
-      return after(std::max(last_read, last_written), bounds.idle_timeout);
+      return after(last_moved, pressure.for_stalled(bounds.idle_timeout, now));
     if (open_calls_ > 0)
       return never;
-    if (peer_is_done || is_done_)
+    if (peer_is_done || is_done_ || is_cut_off_)
       return {};
-    return std::min({after(std::max(last_read, last_written), bounds.idle_timeout),
-                     after(frame_began_, bounds.request_timeout),
-                     after(server_.closing_since_, closing_grace)});
+    return std::min(
+        {after(last_moved, unhandled() > 0 ? pressure.for_stalled(bounds.idle_timeout, now)
+                                           : pressure.for_idle(bounds.idle_timeout, now)),
+         after(surplus_since_, net::pressure::surplus_time),
+         after(frame_began_, bounds.request_timeout),
+         after(server_.closing_since_, closing_grace)});
   }
 
   void notify(std::string_view notice) {
@@ -133,6 +173,7 @@ private:
 
   void on_closed(std::string_view cause) override {
     alarm_.cancel();
+    buffers_.reset();
     if (!cause.empty() && home.now() >= server_.quiet_until_) {
       server_.calls_.log().warn("closed an RPC connection: {}", cause);
       server_.quiet_until_ = home.now() + 1s;
@@ -143,9 +184,15 @@ private:
   server& server_;
   const endpoint& options_;
   timer alarm_;
+  time_point surplus_since_;
+  /// As in `net::shedder::queue`; `never` while it is held up.
+  time_point heeded_since_ = {};
+  /// Empty once it is closed, since it may outlive its server then.
+  std::optional<net::pressure::share> buffers_{std::in_place, server_.pressure_};
   std::size_t open_calls_ = 0;
   time_point frame_began_ = never;
   bool is_new_ = true;
+  bool is_cut_off_ = false;
   bool takes_notices_ = false;
   /// It has said that it runs no further call.
   bool is_done_ = false;
@@ -156,6 +203,8 @@ server::server(loop& home, std::string service, const std::optional<endpoint>& c
     : home_(home), changed_(changed),
       calls_(home, std::move(service), configured ? configured->limits : limits{},
              std::move(outputs)),
+      shedder_(calls_.limits().max_wait),
+      pressure_(home, calls_.limits().max_buffered.bytes, [this] { advance_all(); }),
       door_(std::make_shared<rpc::door>()) {
   door_->home = home.shared_from_this();
   door_->calls = &calls_;
@@ -216,15 +265,23 @@ void server::close() {
 std::size_t server::drop_connections() {
   std::size_t interrupted = 0;
   for (const auto& each : std::vector(connections_.begin(), connections_.end())) {
-    each->advance();
+    each->catch_up();
     interrupted += each->is_open() && each->is_mid_reply() ? 1 : 0;
     each->close();
   }
   return interrupted;
 }
 
-void server::accept(const entrance& through, descriptor socket) {
-  const auto added = std::make_shared<connection>(*this, through, std::move(socket));
+void server::advance_all() {
+  for (const auto& each : std::vector(connections_.begin(), connections_.end()))
+    each->advance();
+}
+
+void server::accept(const entrance& through, net::arrival accepted) {
+  const bool is_surplus = accepted.is_surplus;
+  if (is_surplus)
+    pressure_.note_surplus();
+  const auto added = std::make_shared<connection>(*this, through, std::move(accepted), is_surplus);
   added->place = connections_.insert(connections_.end(), added);
   publish_load();
   added->advance();

@@ -2,6 +2,8 @@
 
 #include "troupe/net/acceptor.hpp"
 #include "troupe/net/port.hpp"
+#include "troupe/net/pressure.hpp"
+#include "troupe/net/shedder.hpp"
 #include "troupe/rpc/dispatcher.hpp"
 
 namespace troupe::rpc {
@@ -48,13 +50,16 @@ private:
   class connection;
   struct entrance;
 
-  void accept(const entrance& through, descriptor socket);
+  void accept(const entrance& through, net::arrival accepted);
+  void advance_all();
   void remove(const connection& ended);
   void publish_load();
 
   loop& home_;
   condition& changed_;
   dispatcher calls_;
+  net::shedder shedder_;
+  net::pressure pressure_;
   std::shared_ptr<rpc::door> door_;
   std::list<entrance> entrances_;
   std::list<std::shared_ptr<connection>> connections_;

@@ -46,7 +46,7 @@ void wire::on_ready(io_events ready) {
   if (ready.read || stream_.read_needs_write()) {
     const auto last = stream_.read(input_);
     if (last == status::progress)
-      last_read = home.now();
+      last_read = home.poller().collected_at();
     peer_is_done |= last == status::ended || last == status::broken;
   }
   advance();
@@ -66,8 +66,7 @@ void wire::advance() {
     close(failure.message());
   }
   will_write_ = false;
-  input_.shrink();
-  output_.shrink();
+  shrink(net::buffer::large);
   if (is_open() && !is_lingering &&
       !watch_.want({.read = !peer_is_done && wants_frames(),
                     .write = !output_.empty() || stream_.read_needs_write()}))

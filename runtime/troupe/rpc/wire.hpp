@@ -36,6 +36,8 @@ protected:
 
   /// Hands on the frames that have arrived, and writes.
   void advance();
+  /// The same, after reading what has arrived unnoticed.
+  void catch_up() { on_ready({.read = true}); }
   void close(std::string_view cause = {});
 
   /// Tells the peer that nothing follows, and drops what it still sends until it has closed too.
@@ -43,10 +45,21 @@ protected:
   void linger();
 
   std::size_t unsent() const noexcept { return output_.size(); }
-  bool is_mid_frame() const noexcept { return !input_.empty(); }
+  std::size_t unhandled() const noexcept { return input_.size(); }
+  std::size_t input_capacity() const noexcept { return input_.capacity(); }
+  std::size_t output_capacity() const noexcept { return output_.capacity(); }
+  /// Gives back the buffers that are empty and larger than that.
+  void shrink(std::size_t kept) noexcept {
+    input_.shrink(kept);
+    output_.shrink(kept);
+  }
+  /// Forgets a frame that has arrived in part. No further frame may be wanted.
+  void drop_input() noexcept { input_ = {}; }
+  int socket() const noexcept { return stream_.socket(); }
 
   loop& home;
   const std::size_t max_frame;
+  /// What was read last had arrived by then.
   time_point last_read;
   time_point last_written;
   /// How many bytes the kernel has taken.

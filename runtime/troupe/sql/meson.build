@@ -1,6 +1,6 @@
-runtime_sources += files(
+sources = [
   'claims.cpp',
   'row_reader.cpp',
   'sql.cpp',
   'sql_server.cpp',
-)
+]

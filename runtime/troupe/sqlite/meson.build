@@ -1,7 +1,7 @@
 part_libraries = ['sqlite3']
-part_sources = files(
+sources = [
   'connection.cpp',
   'pool.cpp',
   'readers.cpp',
   'sqlite.cpp',
-)
+]

@@ -1,8 +1,6 @@
-#include "support/stage.hpp"
+#include "support/scripted_stage.hpp"
 
 #include <troupe/core/condition.hpp>
-
-#include <caf/scheduler/test_coordinator.hpp>
 
 #include <ranges>
 
@@ -41,10 +39,6 @@ private:
   script hooks_;
 };
 
-caf::actor_system_config& without_threads(caf::actor_system_config& config) {
-  return config.set("scheduler.policy", caf::atom("testing"));
-}
-
 } // namespace
 
 task<> fake::connect() {
@@ -72,70 +66,52 @@ task<> fake::ping() {
     throw unreachable("connection refused");
 }
 
-stage::stage() : system(without_threads(config_)) {
-  clock->also_step([&scheduler = dynamic_cast<caf::scheduler::test_coordinator&>(
-                        system.scheduler())] { return scheduler.run() > 0; });
-  app.use<fake>(this).log_to([this](const log_record& record) { log.push_back(record); });
-  app.observe([this](const transition& what) { transitions.push_back(what); });
+scripted_stage::scripted_stage() : stage({{.seed = chosen_seeds(1).first, .binds_ports = true}}) {
+  app.use<test::fake>(this);
   add("errand", {.startup = [this](env& env) -> task<> {
         env.job([&env, work = errand_] { return work(env); });
         co_return;
       }});
 }
 
-stage::~stage() {
+scripted_stage::~scripted_stage() {
+  clock->calm();
   app.stop();
 }
 
-stage& stage::add(const std::string& type, script hooks) {
+scripted_stage& scripted_stage::add(const std::string& type, script hooks) {
   app.add<scripted>(type, std::move(hooks));
   return *this;
 }
 
-void stage::start(const std::string& toml) {
+void scripted_stage::start(const std::string& toml) {
   app.request_start(config::text(toml).set("runtime.threads=2"),
                     [this](const result<>& outcome) { started = outcome; });
   clock->settle();
 }
 
-void stage::request_stop(notice warning) {
+void scripted_stage::request_stop(notice warning) {
   app.request_stop("the test is over", warning, [this](const outcome& result) { ended = result; });
   clock->settle();
 }
 
-void stage::run(std::function<task<>(env&)> work) {
+void scripted_stage::run(std::function<task<>(env&)> work) {
   errand_ = std::move(work);
   app.install(fmt::format("errand{}", ++errands_), config::text("type = 'errand'"));
 }
 
-words stage::states(std::string_view unit) const {
-  words reached;
-  for (const auto& each : transitions)
-    if (each.unit == unit)
-      reached.emplace_back(name_of(each.to));
-  return reached;
-}
-
-duration stage::time_of(std::string_view unit, state to) const {
+duration scripted_stage::time_of(std::string_view unit, state to) const {
   for (const auto& each : transitions | std::views::reverse)
     if (each.unit == unit && each.to == to)
       return each.time.time_since_epoch();
   throw not_found(fmt::format("{} has never been {}", unit, name_of(to)));
 }
 
-unit_status stage::status(std::string_view unit) const {
+unit_status scripted_stage::status(std::string_view unit) const {
   for (const auto& each : app.units())
     if (each.name == unit)
       return each;
   throw not_found(fmt::format("{} is not listed", unit));
-}
-
-words stage::logged(std::string_view part) const {
-  words found;
-  for (const auto& each : log)
-    if (each.message.find(part) != std::string::npos)
-      found.push_back(each.message);
-  return found;
 }
 
 task<> stubborn() {

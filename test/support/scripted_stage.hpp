@@ -1,12 +1,11 @@
 #pragma once
 
 #include "support/checks.hpp"
-#include <troupe/core/simulation.hpp>
 #include <troupe/messages.hpp>
+#include <troupe/test/stage.hpp>
 #include <troupe/troupe.hpp>
 
 #include <caf/actor_system.hpp>
-#include <caf/actor_system_config.hpp>
 
 namespace troupe::test {
 
@@ -35,13 +34,14 @@ struct fake_server {
   int connections = 0;
 };
 
-class stage;
+class scripted_stage;
 
 class fake : public component {
 public:
   static constexpr std::string_view scheme = "fake";
 
-  fake(const component_config& config, stage* owner) : name_(config.name), stage_(*owner) {}
+  fake(const component_config& config, scripted_stage* owner)
+      : name_(config.name), stage_(*owner) {}
 
   task<> connect() override;
   task<> disconnect() override;
@@ -51,56 +51,39 @@ public:
 
 private:
   std::string name_;
-  stage& stage_;
+  scripted_stage& stage_;
   bool connected_ = false;
 };
 
-/// A real app on one thread in virtual time, with all that it does on record.
-class stage {
+/// A stage whose units are scripts. It binds its ports, so that a test can speak the protocols.
+class scripted_stage : public stage {
 public:
-  stage();
-  ~stage();
+  scripted_stage();
+  ~scripted_stage();
 
   /// Adds a type of unit, which may be a service or a worker.
-  stage& add(const std::string& type, script hooks = {});
+  scripted_stage& add(const std::string& type, script hooks = {});
 
-  /// Starts the app, lets no time pass, and returns at once. It has two loops for units.
+  /// These let no time pass, and return at once.
   void start(const std::string& toml);
   void request_stop(notice warning = notice::skip);
-  void advance(duration span) { clock->advance(span); }
-  duration elapsed() const { return clock->now().time_since_epoch(); }
-
-  /// Runs `work` as a job of a unit of its own, lets no time pass, and returns at once.
+  /// Runs `work` as a job of a unit of its own.
   void run(std::function<task<>(env&)> work);
 
   void note(std::string step) { steps.push_back(std::move(step)); }
-
-  /// The states that a unit or a Block has moved to.
-  words states(std::string_view unit) const;
 
   /// When `unit` last moved to `to`.
   duration time_of(std::string_view unit, state to) const;
   unit_status status(std::string_view unit) const;
 
-  /// The messages in the log that contain `part`.
-  words logged(std::string_view part) const;
-
-  std::shared_ptr<simulation> clock = std::make_shared<simulation>();
   words steps;
-  std::vector<log_record> log;
-  std::vector<transition> transitions;
   std::optional<result<>> started;
   std::optional<outcome> ended;
   fake_server server;
 
 private:
-  caf::actor_system_config config_;
   std::function<task<>(env&)> errand_;
   int errands_ = 0;
-
-public:
-  caf::actor_system system;
-  troupe::app app{system, clock};
 };
 
 /// Sleeps for ever, whoever cancels it.

@@ -1,0 +1,156 @@
+#include "troupe/core/threaded_engine.hpp"
+
+#include "troupe/core/error.hpp"
+
+#include <boost/asio/post.hpp>
+
+#include <algorithm>
+
+namespace troupe {
+
+namespace asio = boost::asio;
+
+namespace {
+
+constexpr duration polling_window = std::chrono::microseconds{50};
+constexpr unsigned longest_polling_pause = 64;
+/// Posted work yields to sockets and timers after this many jobs.
+constexpr std::size_t jobs_per_turn = 256;
+
+} // namespace
+
+threaded_engine::threaded_engine(loop& self, loop::stray_handler on_stray)
+    : loop_engine(self, std::move(on_stray)) {
+  if (poller.descriptor() < 0)
+    throw unavailable("cannot make an event loop: " + system_message(errno));
+  await_sockets();
+}
+
+void threaded_engine::run() {
+  const turning here{self_};
+  while (!is_closed() && !contain([this] { io.run(); })) {
+  }
+  if (ended_)
+    std::exchange(local_, {}).clear();
+}
+
+void threaded_engine::post_local(callback work) {
+  if (ended_)
+    return;
+  local_.push_back(std::move(work));
+  if (!std::exchange(draining_, true))
+    asio::post(io, [this] { drain_local(); });
+}
+
+void threaded_engine::post_remote(callback work, bool last) {
+  const std::lock_guard lock{mutex_};
+  if (refusing_)
+    return;
+  refusing_ = last;
+  remote_.push_back(std::move(work));
+  if (remote_.size() == 1)
+    asio::post(io, [this] { drain_remote(); });
+}
+
+void threaded_engine::end() {
+  ended_ = true;
+  io.stop();
+}
+
+void threaded_engine::fire_timers() {
+  const auto now = self_.now();
+  for (std::size_t left = timers.size(); left > 0 && timers.next() <= now && !halted_; --left)
+    contain([&] { timers.fire_next(); });
+}
+
+std::size_t threaded_engine::run_batch() {
+  for (auto& work : batch_) {
+    if (halted_.load(std::memory_order_relaxed))
+      return jobs_per_turn;
+    contain(callback{std::move(work)});
+  }
+  const auto count = batch_.size();
+  batch_.clear();
+  return count;
+}
+
+void threaded_engine::drain_local() {
+  for (std::size_t done = 0; done < jobs_per_turn && !local_.empty(); done += run_batch())
+    batch_.swap(local_);
+  draining_ = !local_.empty();
+  if (draining_)
+    asio::post(io, [this] { drain_local(); });
+}
+
+void threaded_engine::drain_remote() {
+  {
+    const std::lock_guard lock{mutex_};
+    batch_.swap(remote_);
+  }
+  const auto arrived = self_.now();
+  run_batch();
+  note_work(arrived);
+}
+
+void threaded_engine::wake_at(time_point when) {
+  if (when >= alarm_at_)
+    return;
+  alarm_at_ = when;
+  alarm_.expires_at(when);
+  alarm_.async_wait([this](boost::system::error_code failure) {
+    if (failure)
+      return;
+    alarm_at_ = time_point::min();
+    fire_timers();
+    alarm_at_ = never;
+    wake_at(timers.next());
+  });
+}
+
+void threaded_engine::await_sockets() {
+  if (std::exchange(awaiting_sockets_, true))
+    return;
+  if (!sockets_.is_open())
+    sockets_.assign(poller.descriptor());
+  sockets_.async_wait(asio::posix::descriptor_base::wait_read, [this](boost::system::error_code) {
+    awaiting_sockets_ = false;
+    serve_sockets();
+    if (!polling_)
+      await_sockets();
+  });
+}
+
+void threaded_engine::serve_sockets() {
+  if (!poller.collect())
+    return;
+  const auto arrived = self_.now();
+  dispatch_sockets(arrived);
+  note_work(arrived);
+}
+
+void threaded_engine::note_work(time_point arrived) {
+  const bool soon = arrived - last_work_ < polling_window;
+  last_work_ = self_.now();
+  if (polling_) {
+    next_pause_ = 0;
+  } else if (soon && pause_-- == 0) {
+    polling_ = true;
+    // Otherwise the kernel would pass each packet's wake-up on to the `io_context` as well.
+    sockets_.release();
+    asio::post(io, [this] { poll(); });
+  }
+}
+
+void threaded_engine::poll() {
+  serve_sockets();
+  if (self_.now() - last_work_ < polling_window) {
+    asio::post(io, [this] { poll(); });
+    return;
+  }
+  polling_ = false;
+  pause_ = next_pause_;
+  next_pause_ = std::min(2 * next_pause_ + 1, longest_polling_pause);
+  await_sockets();
+}
+
+} // namespace troupe
