@@ -15,3 +15,11 @@ executable('cluster', 'cluster.cpp', dependencies: [troupe_dep, etcd_dep])
 doctest = dependency('doctest', required: get_option('tests'), disabler: true)
 executable('orders_test', 'orders_test.cpp', dependencies: [stage_dep, doctest],
            override_options: 'optimization=0')
+
+# Each is a Meson project of its own too, so its own meson.build cannot be used here.
+foreach name, parts : {'project': [], 'tutorial': [sqlite_dep]}
+  executable(name + '_main', name / 'main.cpp', dependencies: [troupe_dep, parts],
+             override_options: 'optimization=0')
+  executable(name + '_test', name / 'service_test.cpp', dependencies: [stage_dep, parts, doctest],
+             override_options: 'optimization=0')
+endforeach

@@ -38,7 +38,8 @@ TEST_CASE("Blocks and intervals run in every instance, unless asked to run in on
             }));
   stage.start("[workers.w]\ninstances = 2");
   stage.advance(1s);
-  CHECK(stage.steps == words{"each 0", "one 0", "each 1"});
+  std::ranges::sort(stage.steps);
+  CHECK(stage.steps == words{"each 0", "each 1", "one 0"});
   CHECK(stage.states("w/b") == words{"pending", "ready"});
   CHECK(stage.status("w/b").kind == unit_kind::block);
 }

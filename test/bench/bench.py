@@ -1,37 +1,62 @@
-"""Measures Troupe beside a peer in one run, and fails if a ratio misses its target."""
+"""Measures Troupe beside a peer in one run, and fails if a row misses its target."""
 
 import argparse
+import json
+import pathlib
+import resource
 import statistics
 import sys
 
 import rig
+import actor_suite
+import chart
 import component_suite
+import cost_suite
 import http_suite
+import process_suite
 import rpc_suite
 
 SUITES = {
     "http": lambda: http_suite.contests(http_suite.ROWS["http"]),
     "features": lambda: http_suite.contests(http_suite.ROWS["features"]),
-    "components": component_suite.contests,
     "rpc": rpc_suite.contests,
+    "components": component_suite.contests,
+    "actors": actor_suite.contests,
+    "process": process_suite.contests,
+    "costs": cost_suite.contests,
 }
 
 
-def summary(rates):
-    return f"{statistics.median(rates):>9,.0f} ({min(rates) / 1000:,.0f}k to {max(rates) / 1000:,.0f}k)"
+def spread(figures):
+    return {"median": statistics.median(figures), "least": min(figures), "most": max(figures), "runs": figures} if figures else None
 
 
-def run(contest, rounds, seconds):
-    """Prints the row, and returns whether it has met its target."""
+def measure(suite, contest, rounds, seconds):
     ours, peers = [], []
     for turn in range(rounds):
-        for side, rates in [(contest.ours, ours), (contest.peer, peers)][:: 1 if turn % 2 == 0 else -1]:
-            rates.append(side(seconds))
-    ratio = statistics.median(ours) / statistics.median(peers)
-    verdict = (f"{contest.target:5.1f}x" if contest.target else "") + ("" if ratio >= contest.target else "  MISSED")
-    print(f"{contest.title:38} {summary(ours):30}{contest.peer_name:16}{summary(peers):26}{ratio:5.2f}x {verdict}",
-          contest.remark(), flush=True)
-    return ratio >= contest.target
+        for side, figures in [(contest.ours, ours), (contest.peer, peers)][:: 1 if turn % 2 == 0 else -1]:
+            if side:
+                figures.append(side(seconds))
+    ours, peers = spread(ours), spread(peers)
+    ratio = peers and (ours["median"] / peers["median"]) ** (1 if contest.unit == "/s" else -1)
+    met = (not contest.target or ratio >= contest.target) and (not contest.limit or ours["median"] <= contest.limit)
+    return {"suite": suite, "title": contest.title, "unit": contest.unit, "troupe": ours, "peer_name": contest.peer_name, "peer": peers,
+            "ratio": ratio, "target": contest.target or None, "limit": contest.limit or None, "met": met, "remark": contest.remark()}
+
+
+def line_of(row):
+    def number(value):
+        return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+    def side(figures):
+        if not figures:
+            return ""
+        return f"{number(figures['median']):>11} {row['unit']:3} {figures['least'] / figures['median'] - 1:+4.0%} {figures['most'] / figures['median'] - 1:+4.0%}"
+
+    ratio = f"{row['ratio']:5.2f}x" if row["ratio"] else ""
+    goal = f"{row['target']}x" if row["target"] else f"{row['limit']:g} {row['unit']}" if row["limit"] else ""
+    return (f"{row['title']:46}{side(row['troupe']):28}{row['peer_name']:16}{side(row['peer']):28}{ratio:8}{goal:8}"
+            f"{'' if row['met'] else 'MISSED '}{row['remark']}")
 
 
 def main():
@@ -39,16 +64,30 @@ def main():
     parser.add_argument("suite", nargs="?", choices=SUITES, help="default: all")
     parser.add_argument("--only", default="", help="run only the rows whose titles contain it")
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--seconds", type=int, default=3)
+    parser.add_argument("--seconds", type=int, default=2)
+    parser.add_argument("--json", type=pathlib.Path, metavar="FILE", help="write every figure there")
+    parser.add_argument("--chart", type=pathlib.Path, metavar="FILE", help="draw the ratios there, as SVG")
     options = parser.parse_args()
     if len(rig.CORES) < 2:
         sys.exit("the benchmark needs two cores: one for each side of a connection")
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
 
-    print(f"Per second: median (range) of {options.rounds} alternating runs of {options.seconds} s")
-    print(f"{'':38} {'Troupe':>9}{'':21}{'Peer':42} ratio  target")
-    met = [run(contest, options.rounds, options.seconds) for name in ([options.suite] if options.suite else SUITES)
-           for contest in SUITES[name]() if options.only in contest.title]
-    return int(not all(met))
+    print(f"The median, least and most of {options.rounds} alternating runs of {options.seconds} s")
+    print(f"{'':46}{'Troupe':>11}{'':17}{'Peer':44}ratio   target")
+    rows = []
+    for suite in [options.suite] if options.suite else SUITES:
+        for contest in SUITES[suite]():
+            if options.only in contest.title:
+                rows.append(measure(suite, contest, options.rounds, options.seconds))
+                print(line_of(rows[-1]).rstrip(), flush=True)
+    if not rows:
+        sys.exit(f"no row's title contains {options.only!r}")
+    if options.json:
+        options.json.write_text(json.dumps({"rounds": options.rounds, "seconds": options.seconds, "rows": rows}, indent=1) + "\n")
+    if options.chart:
+        options.chart.write_text(chart.svg(rows))
+    return int(not all(row["met"] for row in rows))
 
 
 if __name__ == "__main__":

@@ -1,8 +1,9 @@
 // `callers run callers WORK SECONDS COUNT [SIZE]`: COUNT tasks on one loop call the component or
 // the service "it" as fast as they can. Prints their calls a second. The type "echo" is that
-// service.
+// service. For gRPC, WORK is the address.
 
 #include "../../sample/every_part.hpp"
+#include "tally.grpc.pb.h"
 #include <troupe/core/task_group.hpp>
 
 namespace {
@@ -30,7 +31,7 @@ public:
     it_ = co_await env().find<troupe::component>("it");
     count_ = std::stoi(args[2]);
     const auto work =
-        it_ ? work_named(args[0]) : echoing(co_await env().provider("it"), std::stoul(args[3]));
+        it_ ? work_named(args[0]) : args[0] == "rpc" ? echoing(co_await env().provider("it"), std::stoul(args[3])) : echoing(args[0], std::stoul(args[3]));
     co_await run(work, std::chrono::milliseconds{200}); // Opens the connections.
     const auto began = env().now();
     const auto calls = co_await run(work, std::chrono::seconds{std::stoi(args[1])});
@@ -53,6 +54,15 @@ private:
   static work_function echoing(troupe::provider callee, std::size_t size) {
     return [callee, sent = note{std::string(size, 'x')}]() -> task<> {
       if ((co_await callee.call(echo_method, sent)).text != sent.text)
+        throw std::runtime_error{"the echo differs"};
+    };
+  }
+
+  static work_function echoing(const std::string& address, std::size_t size) {
+    test::Number sent;
+    sent.set_note(std::string(size, 'x'));
+    return [callee = std::make_shared<troupe::grpc_client<test::Tally>>(address), sent]() -> task<> {
+      if ((co_await callee->call<test::Number>("Echo", sent)).note() != sent.note())
         throw std::runtime_error{"the echo differs"};
     };
   }

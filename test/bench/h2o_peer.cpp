@@ -1,8 +1,11 @@
-// libh2o on one thread, giving the same replies as the demo's hello route and drill's /plaintext.
-// It also swallows traces, and relays /forward to the URL that it is given.
+// libh2o on one thread, giving the same replies as the demo's hello route and as subject_web.cpp.
+// It also swallows traces. Given a URL, it relays /forward there; given a certificate and its key,
+// it speaks TLS.
 
 #define H2O_USE_LIBUV 0
 #include <h2o.h>
+
+#include <boost/json.hpp>
 
 #include <array>
 #include <csignal>
@@ -46,6 +49,21 @@ int plaintext(h2o_handler_t* /*self*/, h2o_req_t* req) {
   return 0;
 }
 
+int echo(h2o_handler_t* /*self*/, h2o_req_t* req) {
+  reply(req, "text/plain; charset=utf-8", req->entity);
+  return 0;
+}
+
+/// With Boost.JSON at its quickest: into one block of memory, and from there to text.
+int recode(h2o_handler_t* /*self*/, h2o_req_t* req) {
+  static std::array<unsigned char, 1 << 20> block;
+  boost::json::monotonic_resource memory{block.data(), block.size()};
+  const auto text =
+      boost::json::serialize(boost::json::parse({req->entity.base, req->entity.len}, &memory));
+  reply(req, "application/json", h2o_strdup(&req->pool, text.data(), text.size()));
+  return 0;
+}
+
 void on_connections(h2o_socket_t* listener, const char* failure) {
   if (failure != nullptr)
     return;
@@ -62,23 +80,35 @@ int main(int argc, char** argv) {
   h2o_config_init(&config);
   config.server_name = {}; // Troupe sends no Server header.
   auto* host = h2o_config_register_host(&config, h2o_iovec_init(H2O_STRLIT("default")), 65535);
-  h2o_create_handler(h2o_config_register_path(host, hello_path.data(), 0), sizeof(h2o_handler_t))
-      ->on_req = hello;
-  h2o_create_handler(h2o_config_register_path(host, "/plaintext", 0), sizeof(h2o_handler_t))
-      ->on_req = plaintext;
-  h2o_create_handler(h2o_config_register_path(host, "/v1/traces", 0), sizeof(h2o_handler_t))
-      ->on_req = plaintext;
-  if (h2o_url_t upstream; argc > 1 && h2o_url_parse(argv[1], SIZE_MAX, &upstream) == 0) {
+  const auto route = [&](const std::string& path, int (*handler)(h2o_handler_t*, h2o_req_t*)) {
+    h2o_create_handler(h2o_config_register_path(host, path.c_str(), 0), sizeof(h2o_handler_t))
+        ->on_req = handler;
+  };
+  route(std::string{hello_path}, hello);
+  route("/plaintext", plaintext);
+  route("/v1/traces", plaintext);
+  route("/echo", echo);
+  route("/recode", recode);
+  if (h2o_url_t upstream; argc == 2 && h2o_url_parse(argv[1], SIZE_MAX, &upstream) == 0) {
     h2o_proxy_config_vars_t proxy{};
     proxy.io_timeout = proxy.keepalive_timeout = 10'000;
     h2o_proxy_register_reverse_proxy(h2o_config_register_path(host, "/forward", 0), &upstream,
                                      &proxy);
   }
+  // Last, since h2o tries its paths in order.
+  for (int i = 0; i < 500; ++i)
+    route("/api/v2/resource" + std::to_string(i) + "/", plaintext);
   h2o_context_t context;
   h2o_context_init(&context, h2o_evloop_create(), &config);
   h2o_accept_ctx_t acceptor{};
   acceptor.ctx = &context;
   acceptor.hosts = config.hosts;
+  if (argc == 3) {
+    acceptor.ssl_ctx = SSL_CTX_new(TLS_server_method());
+    if (SSL_CTX_use_certificate_chain_file(acceptor.ssl_ctx, argv[1]) != 1 ||
+        SSL_CTX_use_PrivateKey_file(acceptor.ssl_ctx, argv[2], SSL_FILETYPE_PEM) != 1)
+      return 1;
+  }
 
   sockaddr_in address{};
   address.sin_family = AF_INET;

@@ -15,6 +15,11 @@ def ours(address, count, size, seconds):
                            f'--set=providers.it.endpoints=["{address}"]', "run", "callers", "rpc", *map(str, (seconds, count, size))))
 
 
+def our_grpc(address, seconds):
+    return float(output_of(*ON_FIRST_CORE, BUILD / "test/bench/callers", "--config=/dev/null", "--set=workers.callers.instances=1",
+                           "run", "callers", address, str(seconds), "64", "64"))
+
+
 def peer(address, count, size, seconds):
     return float(output_of(*ON_FIRST_CORE, PEER, address, *map(str, (seconds, count, size))))
 
@@ -31,5 +36,6 @@ def contests():
                               functools.partial(peer, peers, count, size), target)
             served = "{}:{}".format(*tally.wait_ready().address(protocol="grpc"))
             yield Contest("gRPC served, 64 in flight", "grpc++", *(functools.partial(peer, each, 64, 64) for each in (served, peers)))
+            yield Contest("gRPC called, 64 in flight", "grpc++", functools.partial(our_grpc, peers), functools.partial(peer, peers, 64, 64))
         finally:
             other.kill()

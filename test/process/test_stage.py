@@ -1,4 +1,4 @@
-"""The programs that run on the stage: the property test, and the sample of a user's tests."""
+"""The programs that run on the stage: the property test, and the samples of users' tests."""
 
 import os
 import subprocess
@@ -16,9 +16,10 @@ class Stage(TestCase):
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
         self.assertIn("2000 seeds hold", done.stdout)
 
-    def test_the_sample_passes(self):
-        done = run("sample/orders_test")
-        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+    def test_the_samples_pass(self):
+        for program in ["orders_test", "project_test", "tutorial_test"]:
+            done = run(f"sample/{program}")
+            self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
 
     def test_the_variable_picks_the_seeds(self):
         self.assertIn("3 seeds hold", run("test/property/property", " 7..9 ").stdout)

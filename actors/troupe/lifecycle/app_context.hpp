@@ -28,6 +28,8 @@ struct app_context {
   troupe::directory directory;
   troupe::history history{host->wall()};
   metric_registry metrics;
+  /// For reading an instance's settings from another thread than its own.
+  std::mutex settings_mutex;
 
   // These are set before any unit starts.
   /// Null unless traces are exported.

@@ -14,13 +14,16 @@ namespace troupe::msg {
 
 // -- down the tree, at high priority ------------------------------------------------------------
 
-/// Make a fresh instance and bind its port.
-struct prepare {};
-
 /// Run `startup`, or fail with `refusal` without running it.
 struct begin {
   std::optional<error> refusal;
   time_point deadline = never;
+};
+
+/// Make a fresh instance and bind its port.
+struct prepare {
+  /// Set unless it has to wait for others.
+  std::optional<begin> then;
 };
 
 /// New settings, for this instance and those that follow it.
@@ -71,6 +74,15 @@ struct mishap {
   std::string text;
 };
 
+// -- to the monitor ------------------------------------------------------------------------------
+
+/// From the root to itself, so that all that is in its mailbox goes out as one `events`.
+struct report_events {};
+
+struct events {
+  std::vector<history::event> happened;
+};
+
 } // namespace troupe::msg
 
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::msg::prepare)
@@ -83,3 +95,5 @@ CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::msg::command_ended)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::msg::calls)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::msg::standing)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::msg::mishap)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::msg::report_events)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::msg::events)

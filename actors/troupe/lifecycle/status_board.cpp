@@ -5,10 +5,10 @@
 namespace troupe {
 
 void status_board::list(const std::string& unit, unit_kind kind,
-                        std::vector<vitals_ptr> instances) {
+                        vitals_ptr instances) {
   const std::lock_guard lock{mutex_};
   units_.insert_or_assign(
-      unit, unit_rows{kind, std::vector<instance_rows>(instances.size()), std::move(instances)});
+      unit, unit_rows{kind, std::vector<instance_rows>(instances->size()), instances});
 }
 
 void status_board::unlist(const std::string& unit) {

@@ -10,7 +10,7 @@
 namespace troupe {
 
 /// What one unit actor publishes for metrics. It outlives restarts.
-struct vitals {
+struct alignas(64) vitals {
   std::atomic<std::uint64_t> faults = 0;
   std::atomic<std::size_t> jobs = 0;
   std::atomic<std::size_t> waiting_asks = 0;
@@ -19,14 +19,15 @@ struct vitals {
   std::atomic<std::size_t> connections = 0;
 };
 
-using vitals_ptr = std::shared_ptr<vitals>;
+/// Those of all the instances of a unit.
+using vitals_ptr = std::shared_ptr<std::vector<vitals>>;
 
 /// The latest status of everything, so that reading it waits for no loop. Any thread may call it.
 class status_board {
 public:
-  using vitals_list = std::vector<std::pair<std::string, std::vector<vitals_ptr>>>;
+  using vitals_list = std::vector<std::pair<std::string, vitals_ptr>>;
 
-  void list(const std::string& unit, unit_kind kind, std::vector<vitals_ptr> instances);
+  void list(const std::string& unit, unit_kind kind, vitals_ptr instances);
   void unlist(const std::string& unit);
   bool is_listed(const std::string& unit) const;
   void apply(const transition& what);
@@ -67,7 +68,7 @@ private:
   struct unit_rows {
     unit_kind kind;
     std::vector<instance_rows> instances;
-    std::vector<vitals_ptr> vitals;
+    vitals_ptr vitals;
     std::map<std::string, std::size_t> block_restarts = {};
   };
 

@@ -19,10 +19,13 @@ private:
   caf::behavior make_behavior() override {
     set_down_handler([this](const caf::down_msg& down) { subscribers_.erase(down.source.id()); });
     return {
-        [this](const transition&) {
-          publish(current_mailbox_element()->move_content_to_message());
+        [this](msg::events& news) {
+          for (auto& each : news.happened) {
+            if (const auto* move = std::get_if<transition>(&each))
+              publish(*move);
+            app_->history.add(std::move(each));
+          }
         },
-        [this](msg::stepped& news) { app_->history.add(std::move(news.what)); },
         [this](caf::subscribe_atom) { subscribe(sender()); },
         [this](caf::subscribe_atom, const caf::actor& subscriber) { subscribe(subscriber); },
         [this](caf::unsubscribe_atom) {
@@ -40,12 +43,14 @@ private:
 
   caf::actor sender() { return caf::actor_cast<caf::actor>(current_sender()); }
 
-  void publish(caf::message news) {
+  void publish(const transition& move) {
+    if (subscribers_.empty() && observers_.empty())
+      return;
+    const auto news = caf::make_message(move);
     for (const auto& [id, subscriber] : subscribers_)
       send(subscriber, news);
     for (const auto& observer : observers_)
       tell(observer, news);
-    app_->history.add(std::move(news.get_mutable_as<transition>(0)));
   }
 
   template <class Visit>

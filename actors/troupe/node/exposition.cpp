@@ -46,8 +46,8 @@ void write_vitals(metric_writer& out, const status_board::vitals_list& units) {
     out.family(name, kind, help);
     for (const auto& [unit, instances] : units) {
       double total = 0;
-      for (const auto& each : instances)
-        total += static_cast<double>(std::invoke(member, *each));
+      for (const auto& each : *instances)
+        total += static_cast<double>(std::invoke(member, each));
       out.sample(total, {{"unit", unit}});
     }
   };

@@ -30,6 +30,10 @@ private:
           if (tree_)
             tree_->on_stepped(sender(), std::move(news));
         },
+        [this](const msg::report_events&) {
+          if (tree_)
+            tree_->report_events();
+        },
         [this](const msg::mishap& news) {
           if (tree_)
             tree_->on_mishap(sender(), news);

@@ -74,8 +74,7 @@ void roster::on_discovery(const result<>& outcome) {
 
 std::unique_ptr<supervisor> roster::supervise(unit_spec_ptr spec, bool configured) {
   const bool is_node = spec->kind == unit_kind::node;
-  const placement common{app_,    root_.handle(),          std::move(spec), 0,
-                         nullptr, plan_->shutdown.timeout, nullptr};
+  const placement common{app_, root_.handle(), std::move(spec), plan_->shutdown.timeout};
   auto made = std::make_unique<supervisor>(
       root_, static_cast<listener&>(*this), common, configured,
       [&]() -> loop& { return is_node ? root_.home() : app_->loops.deal(plan_->runtime.threads); });

@@ -119,6 +119,7 @@ task<> shutdown::stop_node() {
 }
 
 task<> shutdown::stop_monitor() {
+  tree_.report_events();
   tree_.root.send(tree_.monitor, order());
   if (!co_await tree_.changed.until([this] { return !tree_.monitor; }, now() + last_wait))
     tree_.app->log.warn("an observer has not caught up; stuck on {}",

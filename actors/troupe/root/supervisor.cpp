@@ -6,6 +6,8 @@
 namespace troupe {
 namespace {
 
+/// In between the root reads its mail, which would otherwise pile up.
+constexpr std::size_t starts_per_turn = 256;
 constexpr auto urgent = caf::message_priority::high;
 
 /// How long an instance has to report what is due by its own clock.
@@ -20,53 +22,67 @@ supervisor::slot::slot(supervisor& owner, std::size_t index, loop& home, caf::ac
 supervisor::supervisor(pinned_actor& root, listener& events, placement place, bool configured,
                        const unique_function<loop&()>& next_loop)
     : root_(root), events_(events), place_(std::move(place)), configured_(configured),
+      launch_(root.home(), [this] { start(); }),
       last_call_(root.home(), [this] { give_up_all(); }) {
   if (spec().kind != unit_kind::worker)
     place_.sockets = std::make_shared<listeners>();
+  place_.all_vitals = std::make_shared<std::vector<vitals>>(spec().instances);
+  const auto common = std::make_shared<const placement>(place_);
   directory::unit_entry entry{{}, place_.sockets};
-  std::vector<vitals_ptr> all_vitals;
-  for (; place_.index < spec().instances; ++place_.index) {
-    place_.vitals = all_vitals.emplace_back(std::make_shared<vitals>());
+  for (std::size_t index = 0; index < spec().instances; ++index) {
     auto& home = next_loop();
-    auto& added = slots_.emplace_back(*this, place_.index, home,
-                                      spawn_unit(root.home_system(), home, place_));
+    auto& added =
+        slots_.emplace_back(*this, index, home, spawn_unit(root.home_system(), home, common, index));
     root.monitor(added.actor);
     entry.actors.push_back(added.actor);
-    publish(added, spec().name + " is starting");
   }
-  place_.app->board.list(spec().name, spec().kind, std::move(all_vitals));
+  if (!spec().optional)
+    place_.app->readiness.set(starting(), spec().name + " is starting");
+  place_.app->board.list(spec().name, spec().kind, place_.all_vitals);
   place_.app->directory.add_unit(spec().name, std::move(entry));
 }
 
 void supervisor::start() {
-  for (auto& each : slots_)
-    prepare(each);
-  admit();
+  if (retired_ == slots_.size())
+    return;
+  const auto order = events_.admission(*this);
+  for (const auto end = std::min(launched_ + starts_per_turn, slots_.size()); launched_ < end;
+       ++launched_)
+    if (!slots_[launched_].retired)
+      prepare(slots_[launched_], order);
+  if (launched_ < slots_.size())
+    launch_.set(root_.home().now());
 }
 
-void supervisor::prepare(slot& fresh) {
+void supervisor::prepare(slot& fresh, const std::optional<msg::begin>& order) {
   fresh.now = state::init;
   fresh.awaits_needs = true;
-  awaiting_.push_back(&fresh);
-  root_.send<urgent>(fresh.actor, msg::prepare{});
+  auto then = order ? release(fresh, *order) : std::nullopt;
+  if (!then)
+    awaiting_.push_back(&fresh);
+  root_.send<urgent>(fresh.actor, msg::prepare{std::move(then)});
 }
 
 void supervisor::admit() {
   const auto order = awaiting_.empty() ? std::nullopt : events_.admission(*this);
   if (!order)
     return;
-  // One failure is enough to show that a need is still being tried; after that, it just waits.
-  const bool passing = order->refusal && order->refusal->kind() == error_kind::unreachable;
   std::erase_if(awaiting_, [&](slot* each) {
-    if (each->awaits_needs && passing && each->settled)
-      return false;
-    if (!std::exchange(each->awaits_needs, false))
-      return true;
-    const auto deadline = after(root_.home().now(), spec().start_timeout);
-    root_.send<urgent>(each->actor, msg::begin{order->refusal, deadline});
-    each->alarm.set(after(after(deadline, spec().ready_timeout), leeway));
-    return true;
+    if (auto own = release(*each, *order))
+      root_.send<urgent>(each->actor, std::move(*own));
+    return !each->awaits_needs;
   });
+}
+
+/// What to tell an instance that waits for its needs; empty if it does not, or has to wait on.
+std::optional<msg::begin> supervisor::release(slot& waiting, const msg::begin& order) {
+  // One failure is enough to show that a need is still being tried; after that, it just waits.
+  const bool passing = order.refusal && order.refusal->kind() == error_kind::unreachable;
+  if ((passing && waiting.settled) || !std::exchange(waiting.awaits_needs, false))
+    return std::nullopt;
+  const auto deadline = after(root_.home().now(), spec().start_timeout);
+  waiting.alarm.set(after(after(deadline, spec().ready_timeout), leeway));
+  return msg::begin{order.refusal, deadline};
 }
 
 void supervisor::resettle(unit_spec_ptr fresh) {
@@ -121,8 +137,7 @@ void supervisor::on_standing(slot& waiting) {
 
 void supervisor::on_alarm(slot& due) {
   if (due.now == state::stopped && !due.retired) {
-    prepare(due);
-    admit();
+    prepare(due, events_.admission(*this));
     return;
   }
   // One that has not even begun is not to blame, and may be tried again.
@@ -220,18 +235,26 @@ void supervisor::on_gone(slot& ended) {
 }
 
 void supervisor::withdraw() {
-  for (const auto& each : slots_)
+  for (auto& each : slots_)
     publish(each, std::nullopt);
 }
 
-void supervisor::publish(const slot& about, std::optional<std::string> problem) const {
-  if (spec().optional)
+void supervisor::publish(slot& about, std::optional<std::string> problem) {
+  if (spec().optional || (problem && retiring_))
     return;
-  readiness::subject self{readiness::source::unit, spec().name, about.index};
-  if (!problem)
-    place_.app->readiness.clear(self);
-  else if (!retiring_)
-    place_.app->readiness.set(std::move(self), std::move(*problem));
+  auto& board = place_.app->readiness;
+  const bool had_problem = std::exchange(about.has_problem, problem.has_value());
+  if (problem)
+    board.set({readiness::source::unit, spec().name, about.index}, std::move(*problem));
+  else if (had_problem)
+    board.clear({readiness::source::unit, spec().name, about.index});
+  if (!std::exchange(about.is_published, true) && ++published_ == slots_.size())
+    board.clear(starting());
+}
+
+/// One entry stands for all the instances that have nothing else to show yet.
+readiness::subject supervisor::starting() const {
+  return {readiness::source::unit, spec().name, slots_.size()};
 }
 
 } // namespace troupe

@@ -47,6 +47,9 @@ public:
     bool has_been_ready = false;
     bool retired = false;
     bool gone = false;
+    /// Whether readiness has heard of it, and whether that was a problem.
+    bool is_published = false;
+    bool has_problem = false;
   };
 
   /// Spawns an actor for each instance, on the loop that `next_loop` gives. Only a `configured`
@@ -94,7 +97,8 @@ public:
   void withdraw();
 
 private:
-  void prepare(slot& fresh);
+  void prepare(slot& fresh, const std::optional<msg::begin>& order);
+  std::optional<msg::begin> release(slot& waiting, const msg::begin& order);
   void on_ready(slot& ready);
   void on_alarm(slot& due);
   void on_error(slot& failed, const error& cause);
@@ -103,7 +107,8 @@ private:
   void give_up_all();
   void give_up(slot& failed, std::string reason);
   void retire(slot& leaving, const msg::retire& order);
-  void publish(const slot& about, std::optional<std::string> problem) const;
+  void publish(slot& about, std::optional<std::string> problem);
+  readiness::subject starting() const;
 
   pinned_actor& root_;
   listener& events_;
@@ -111,15 +116,18 @@ private:
   bool configured_;
   std::deque<slot> slots_;
   std::vector<slot*> awaiting_;
+  std::size_t launched_ = 0;
   std::size_t settled_ = 0;
   std::size_t started_ = 0;
   std::size_t ready_ = 0;
   std::size_t retired_ = 0;
   std::size_t gone_ = 0;
+  std::size_t published_ = 0;
   std::optional<error> start_failure_;
   /// A first start has failed and will not be tried again.
   bool doomed_ = false;
   bool retiring_ = false;
+  timer launch_;
   timer last_call_;
 };
 

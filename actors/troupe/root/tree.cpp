@@ -75,13 +75,24 @@ void tree::on_moved(caf::actor_id sender, msg::moved news) {
     watch_progress();
     units.on_moved(*where, news);
   }
-  root.send(monitor, std::move(news.what));
+  note(std::move(news.what));
 }
 
 void tree::on_stepped(caf::actor_id sender, msg::stepped news) {
   const auto where = units.find(sender);
   if (where && std::exchange(where->slot->step, news.what.step) != news.what.step)
-    root.send(monitor, std::move(news));
+    note(std::move(news.what));
+}
+
+void tree::note(history::event happened) {
+  if (unreported_.empty())
+    root.send(root.handle(), msg::report_events{});
+  unreported_.push_back(std::move(happened));
+}
+
+void tree::report_events() {
+  if (!unreported_.empty())
+    root.send(monitor, msg::events{std::exchange(unreported_, {})});
 }
 
 void tree::on_mishap(caf::actor_id sender, const msg::mishap& news) {
@@ -116,7 +127,7 @@ void tree::abandon(loop& stuck) {
       move.reason = "abandoned: stuck on " + where;
       log_transition(app->log, move);
       app->board.apply(move);
-      root.send(monitor, std::move(move));
+      note(std::move(move));
     }
     for (const auto& [id, component] : components)
       root.send(component, msg::release{place.slot->actor.address()});
@@ -137,7 +148,8 @@ void tree::record(exit_status status, std::string problem) {
 }
 
 void tree::watch_progress() {
-  progress_.set_by(root.home().now() + progress_period);
+  if (!progress_.is_set())
+    progress_.set(root.home().now() + progress_period);
 }
 
 void tree::report_progress() {

@@ -19,6 +19,9 @@ public:
   void on_mishap(caf::actor_id sender, const msg::mishap& news);
   void on_down(caf::actor_id ended);
 
+  /// Sends the monitor what has happened since the last call.
+  void report_events();
+
   /// Gives up a loop that has been halted: names its units, and releases their components.
   void abandon(loop& stuck);
 
@@ -47,9 +50,11 @@ public:
   outcome result;
 
 private:
+  void note(history::event happened);
   void report_progress();
 
   timer progress_;
+  std::vector<history::event> unreported_;
   /// The instances whose last moves the root has made, by unit.
   std::set<std::pair<std::string, std::size_t>> abandoned_;
 };

@@ -8,7 +8,7 @@ namespace troupe {
 /// Pings an app's loops from the control loop, and names the code that keeps one from turning.
 class watchdog {
 public:
-  static constexpr duration period = std::chrono::milliseconds{100};
+  static constexpr duration period = std::chrono::milliseconds{200};
   static constexpr duration patience = std::chrono::seconds{1};
 
   /// `affected` gives the units on a loop that count for readiness.

@@ -22,9 +22,8 @@ task<std::shared_ptr<const detail::component_hold>> component_holds::acquire(std
     hold->name = name;
   }
   if (!hold->link) {
-    const auto reply = co_await seat_.actor.ask(
-        keeper, caf::make_message(msg::acquire{seat_.spec->name, !seat_.spec->optional}));
-    hold->link = reply.get_as<msg::granted>(0).link;
+    const msg::acquire request{seat_.spec->name, !seat_.spec->optional};
+    hold->link = (co_await seat_.actor.ask<msg::granted>(keeper, request)).link;
   }
   co_return hold;
 }
@@ -39,7 +38,7 @@ task<> component_holds::release() {
     hold->released = true;
     releases.spawn(self.home().intern(name),
                    [&self, keeper = seat_.app->directory.component(name)]() -> task<> {
-                     co_await self.ask(keeper, caf::make_message(msg::release{self.address()}));
+                     co_await self.ask(keeper, msg::release{self.address()});
                    });
   }
   const auto released = [&] { return releases.empty(); };

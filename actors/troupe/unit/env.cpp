@@ -144,12 +144,11 @@ void env::push_closer(task_function close) {
   owner().add_closer(std::move(close));
 }
 
-task<caf::message> env::request(const caf::actor& target, duration timeout, caf::message content) {
+pinned_actor& env::asker() const {
   constexpr std::size_t max_pending_asks = 100'000;
   if (owner().seat().actor.pending_asks() >= max_pending_asks)
     throw overloaded("overloaded: too many asks await their replies");
-  const auto deadline = std::min(after(now(), timeout), request_context::current().deadline);
-  return owner().seat().actor.ask(target, std::move(content), deadline);
+  return owner_.seat().actor;
 }
 
 void env::deliver(const caf::actor& target, caf::message content) {

@@ -21,6 +21,7 @@ class message;
 namespace troupe {
 
 class instance;
+class pinned_actor;
 
 namespace http {
 class client;
@@ -213,7 +214,8 @@ private:
                 unique_function<task<>(cron_slot)> work);
   void add_block(std::string_view name, task_function body, run_in where);
   void push_closer(task_function close);
-  task<caf::message> request(const caf::actor& target, duration timeout, caf::message content);
+  /// Throws `overloaded`.
+  pinned_actor& asker() const;
   void deliver(const caf::actor& target, caf::message content);
 
   /// Throws if the caller is on another thread.

@@ -30,16 +30,30 @@ std::shared_ptr<const void> unit::erased_settings() const {
   return owner_.settings();
 }
 
-instance::instance(std::shared_ptr<troupe::seat> place, callback on_stopped)
-    : seat_(std::move(place)), on_stopped_(std::move(on_stopped)),
-      scope_(seat_->actor.make_scope()), settings_(own_reference(seat_->settings)),
-      hooks_(scope_, seat_->changed), requests_(scope_, seat_->changed, &seat_->vitals->requests),
-      asks_(scope_, seat_->changed, &seat_->vitals->running_asks),
-      jobs_(scope_, seat_->changed, seat_->spec->max_jobs, seat_->vitals->jobs),
-      blocks_(*seat_, scope_), holds_(*seat_),
-      start_timer_(scope_->home(), [this] { fail(start_timed_out()); }) {}
+instance::equipment::equipment(troupe::seat& place, const std::shared_ptr<scope>& owner)
+    : requests(owner, place.changed, &place.vitals->requests),
+      jobs(owner, place.changed, place.spec->max_jobs, place.vitals->jobs), blocks(place, owner),
+      holds(place), metrics(place) {}
+
+instance::equipment::~equipment() = default;
+
+instance::instance(std::shared_ptr<troupe::seat> place, keeper& owner)
+    : seat_(std::move(place)), keeper_(owner), scope_(seat_->actor.make_scope()),
+      settings_(seat_->settings), hooks_(scope_, seat_->changed),
+      asks_(scope_, seat_->changed, &seat_->vitals->running_asks) {}
 
 instance::~instance() = default;
+
+instance::equipment& instance::gear() {
+  if (gear_)
+    return *gear_;
+  gear_ = std::make_unique<equipment>(*seat_, scope_);
+  if (stopping_)
+    gear_->jobs.clear_timers();
+  else if (timers_run_)
+    gear_->jobs.start_timers();
+  return *gear_;
+}
 
 void instance::prepare() {
   const auto& spec = *seat_->spec;
@@ -50,8 +64,8 @@ void instance::prepare() {
     mailbox_ = std::make_unique<mailbox>(seat_->actor, asks_, spec.max_asks);
     object_->messages(*mailbox_);
     if (seat_->server) {
-      offer_ = std::make_unique<service_offer>(scope_);
-      seat_->server->enroll(*spec.type->as_service(*object_), *offer_);
+      gear().offer = std::make_unique<service_offer>(scope_);
+      seat_->server->enroll(*spec.type->as_service(*object_), *gear().offer);
     }
   } catch (...) {
     constructing_ = nullptr;
@@ -71,29 +85,32 @@ void instance::begin(const msg::begin& order) {
     run_startup(order.deadline);
     return;
   }
-  office_ = std::make_unique<candidacy>(
+  gear().office = std::make_unique<candidacy>(
       *seat_->app->cluster, seat_->spec->name,
       [this] {
         if (stopping_)
           return;
-        seat_->actor.log().info({{"event", "elected"}, {"token", office_->token()}}, "is elected");
+        seat_->actor.log().info({{"event", "elected"}, {"token", gear().office->token()}}, "is elected");
         run_startup(after(scope_->home().now(), seat_->spec->start_timeout));
       },
       [this](time_point deadline) { step_down(deadline); });
-  jobs_.office = office_.get();
+  jobs().office = gear().office.get();
   seat_->actor.send(seat_->root, msg::standing{});
 }
 
 void instance::run_startup(time_point deadline) {
   start_deadline_ = deadline;
-  start_timer_.set(start_deadline_);
   hooks_.spawn(
       "startup", [this] { return object_->startup(env_); },
       [this](const std::exception_ptr& failure) { on_started(failure); });
+  if (stopping_ || seat_->life.current() != state::pending || (gear_ && gear_->ready_check))
+    return;
+  start_timer_ = std::make_unique<timer>(scope_->home(), [this] { fail(start_timed_out()); });
+  start_timer_->set(start_deadline_);
 }
 
 void instance::on_started(const std::exception_ptr& failure) {
-  start_timer_.cancel();
+  start_timer_.reset();
   // One that blocks its loop keeps the timer from firing.
   if (!failure && !stopping_ && scope_->home().now() > start_deadline_)
     fail(start_timed_out());
@@ -105,9 +122,9 @@ void instance::on_started(const std::exception_ptr& failure) {
     fail(to_error(failure));
   } else if (seat_->spec->type->has_ready_hook && !seat_->spec->command) {
     // The first answer comes first, so that /readyz never says more than the hook would.
-    ready_check_ =
+    gear().ready_check =
         std::make_unique<ready_check>(*seat_, *object_, hooks_, [this] { become_ready(); });
-    ready_check_->start();
+    gear().ready_check->start();
   } else {
     become_ready();
   }
@@ -120,14 +137,15 @@ error instance::start_timed_out() const {
 
 void instance::become_ready() {
   seat_->life.move_to(state::ready);
-  if (seat_->spec->command)
+  timers_run_ = !seat_->spec->command;
+  if (!timers_run_)
     run_command();
-  else
-    jobs_.start_timers();
+  else if (gear_)
+    gear_->jobs.start_timers();
   reconfigure();
   // What has been waiting is handled in these calls, and may fail the unit.
   if (seat_->server && !stopping_)
-    seat_->server->serve(*offer_, requests_);
+    seat_->server->serve(*gear().offer, gear().requests);
   if (!stopping_)
     seat_->inbox.serve(mailbox_->behavior(), *scope_);
 }
@@ -143,10 +161,15 @@ void instance::run_command() {
       });
 }
 
-std::shared_ptr<const void> instance::settings() const {
-  if (loop::current() == &scope_->home())
+std::shared_ptr<const void> instance::settings() {
+  const bool is_home = loop::current() == &scope_->home();
+  if (is_home && owns_settings_)
     return settings_;
-  const std::lock_guard lock{settings_mutex_};
+  const std::lock_guard lock{seat_->app->settings_mutex};
+  if (is_home) {
+    settings_ = own_reference(settings_);
+    owns_settings_ = true;
+  }
   return settings_;
 }
 
@@ -154,8 +177,9 @@ void instance::take_settings() {
   if (stopping_)
     return;
   {
-    const std::lock_guard lock{settings_mutex_};
-    settings_ = own_reference(seat_->settings);
+    const std::lock_guard lock{seat_->app->settings_mutex};
+    settings_ = seat_->settings;
+    owns_settings_ = false;
   }
   // The constructor or `startup` may have used the old ones, so it is owed even before ready.
   owes_reconfigure_ = true;
@@ -167,7 +191,7 @@ void instance::reconfigure() {
       !std::exchange(owes_reconfigure_, false))
     return;
   reconfiguring_ = true;
-  jobs_.running().spawn(
+  jobs().running().spawn(
       "the reconfigure hook",
       [this, held = settings_] { return object_->take_settings(held.get()); },
       [this](const std::exception_ptr& failure) {
@@ -179,9 +203,9 @@ void instance::reconfigure() {
 }
 
 http::client& instance::http_client() {
-  if (!http_client_)
-    http_client_ = std::make_unique<http::client>();
-  return *http_client_;
+  if (!gear().http_client)
+    gear().http_client = std::make_unique<http::client>();
+  return *gear().http_client;
 }
 
 void instance::fail(const error& cause) {
@@ -223,31 +247,31 @@ void instance::stop_unasked(time_point deadline, std::string reason) {
 task<provider> instance::provider(std::string service) {
   if (const auto* fault = fault_in_name(service))
     throw std::invalid_argument{fmt::format("the service {} {}", quote(service), fault)};
-  auto held = std::ranges::find(providers_, service, &rpc::provider_hold::service);
-  if (held != providers_.end())
+  auto held = std::ranges::find(gear().providers, service, &rpc::provider_hold::service);
+  if (held != gear().providers.end())
     co_return troupe::provider{*held};
   seat_->actor.send(seat_->root, msg::calls{service});
   auto shared = co_await seat_->app->providers->acquire(service);
-  co_return troupe::provider{providers_.emplace_back(
+  co_return troupe::provider{gear().providers.emplace_back(
       std::make_shared<rpc::provider_hold>(std::move(service), std::move(shared)))};
 }
 
 void instance::retire(std::string reason) {
   if (stopping_)
-    blocks_.retire(stop_reason_, seat_->budget.at(mark::blocks));
+    blocks().retire(stop_reason_, seat_->budget.at(mark::blocks));
   else
     begin_stop(std::move(reason));
 }
 
 void instance::on_block_down(const caf::down_msg& down) {
-  if (const auto cause = blocks_.on_down(down))
+  if (const auto cause = blocks().on_down(down))
     fail(*cause);
 }
 
 void instance::add_closer(task_function close) {
   if (scope_->closed())
     throw unavailable("the unit has stopped, so it takes no closer");
-  closers_.push_back(std::move(close));
+  gear().closers.push_back(std::move(close));
 }
 
 } // namespace troupe

@@ -15,8 +15,16 @@ namespace troupe {
 /// belongs to the seat's loop. If `has_abandoned`, it must never be destroyed.
 class instance {
 public:
-  /// `on_stopped` may destroy the instance.
-  instance(std::shared_ptr<troupe::seat> place, callback on_stopped);
+  class keeper {
+  public:
+    /// It may destroy the instance.
+    virtual void on_stopped() = 0;
+
+  protected:
+    ~keeper() = default;
+  };
+
+  instance(std::shared_ptr<troupe::seat> place, keeper& owner);
   ~instance();
 
   // -- for the actor ----------------------------------------------------------------------------
@@ -46,20 +54,39 @@ public:
   troupe::seat& seat() const noexcept { return *seat_; }
   troupe::env& env() noexcept { return env_; }
   /// From any thread.
-  std::shared_ptr<const void> settings() const;
+  std::shared_ptr<const void> settings();
   const std::shared_ptr<scope>& users_scope() const noexcept { return scope_; }
-  job_runner& jobs() noexcept { return jobs_; }
-  block_set& blocks() noexcept { return blocks_; }
-  component_holds& holds() noexcept { return holds_; }
-  unit_metrics& metrics() noexcept { return metrics_; }
+  job_runner& jobs() { return gear().jobs; }
+  block_set& blocks() { return gear().blocks; }
+  component_holds& holds() { return gear().holds; }
+  unit_metrics& metrics() { return gear().metrics; }
   http::client& http_client();
   task<troupe::provider> provider(std::string service);
 
   /// Null unless it is a singleton.
-  const candidacy* office() const noexcept { return office_.get(); }
+  const candidacy* office() const noexcept { return gear_ ? gear_->office.get() : nullptr; }
 
 private:
+  /// What only some instances need while they run, so that it is made on first use.
+  struct equipment {
+    equipment(troupe::seat& place, const std::shared_ptr<scope>& owner);
+    ~equipment();
+
+    task_group requests;
+    job_runner jobs;
+    block_set blocks;
+    component_holds holds;
+    unit_metrics metrics;
+    std::unique_ptr<http::client> http_client;
+    std::vector<task_function> closers;
+    std::unique_ptr<service_offer> offer;
+    std::unique_ptr<candidacy> office;
+    std::vector<std::shared_ptr<rpc::provider_hold>> providers;
+    std::unique_ptr<troupe::ready_check> ready_check;
+  };
+
   // instance.cpp
+  equipment& gear();
   void run_startup(time_point deadline);
   void step_down(time_point deadline);
   void stop_unasked(time_point deadline, std::string reason);
@@ -86,29 +113,22 @@ private:
   static inline thread_local instance* constructing_ = nullptr;
 
   std::shared_ptr<troupe::seat> seat_;
-  callback on_stopped_;
+  keeper& keeper_;
   std::shared_ptr<scope> scope_;
   /// Only the loop changes it, so only other threads lock to read it.
   std::shared_ptr<const void> settings_;
-  mutable std::mutex settings_mutex_;
   troupe::env env_{*this};
+
   task_group hooks_;
-  task_group requests_;
   task_group asks_;
-  job_runner jobs_;
-  block_set blocks_;
-  component_holds holds_;
-  unit_metrics metrics_{*seat_};
-  std::unique_ptr<http::client> http_client_;
-  std::vector<task_function> closers_;
-  timer start_timer_;
+  std::unique_ptr<equipment> gear_;
+  /// Only while `startup` is suspended.
+  std::unique_ptr<timer> start_timer_;
   time_point start_deadline_;
+
   std::unique_ptr<unit> object_;
   std::unique_ptr<mailbox> mailbox_;
-  std::unique_ptr<service_offer> offer_;
-  std::unique_ptr<candidacy> office_;
-  std::vector<std::shared_ptr<rpc::provider_hold>> providers_;
-  std::unique_ptr<ready_check> ready_check_;
+
   std::string stop_reason_;
   /// Whether `shutdown` is owed.
   bool started_ = false;
@@ -116,6 +136,8 @@ private:
   bool owes_reconfigure_ = false;
   bool reconfiguring_ = false;
   bool stopping_ = false;
+  bool timers_run_ = false;
+  bool owns_settings_ = false;
 };
 
 } // namespace troupe

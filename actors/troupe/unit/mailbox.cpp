@@ -22,6 +22,13 @@ void mailbox::reply_now(caf::message reply) {
   answer(owner_, promise, std::move(reply));
 }
 
+void mailbox::reply_now(caf::mailbox_element_ptr reply) {
+  if (owner_.can_answer())
+    owner_.answer(std::move(reply));
+  else
+    reply_now(reply->move_content_to_message());
+}
+
 void mailbox::reply_later(unique_function<task<caf::message>()> handler) {
   if (owner_.current_mailbox_element()->mid.is_request() && running_.size() >= limit_) {
     reply_now(to_reply(result<>{overloaded("overloaded: too many asks are waiting")}));

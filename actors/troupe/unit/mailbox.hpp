@@ -1,5 +1,6 @@
 #pragma once
 
+#include "troupe/caf/ask.hpp"
 #include "troupe/caf/errors.hpp"
 #include "troupe/core/result.hpp"
 #include "troupe/core/signature.hpp"
@@ -37,6 +38,12 @@ public:
   bool empty() const noexcept { return !handlers_; }
 
 private:
+  /// Whether it is none of the types to which CAF gives a meaning, such as a promise.
+  template <class T>
+  static constexpr bool is_plain_value =
+      std::is_arithmetic_v<T> || std::is_same_v<T, std::string> ||
+      boost::describe::has_describe_members<T>::value;
+
   template <class T>
   static caf::message to_reply(T value) {
     if constexpr (is_result<T>)
@@ -65,12 +72,17 @@ private:
     } else if constexpr (is_result<returned>) {
       return
           [this, kept](Args... args) { reply_now(to_reply((*kept)(std::forward<Args>(args)...))); };
+    } else if constexpr (is_plain_value<returned>) {
+      return [this, kept](Args... args) {
+        reply_now(make_element((*kept)(std::forward<Args>(args)...)));
+      };
     } else {
       return [kept](Args... args) -> returned { return (*kept)(std::forward<Args>(args)...); };
     }
   }
 
   void reply_now(caf::message reply);
+  void reply_now(caf::mailbox_element_ptr reply);
   void reply_later(unique_function<task<caf::message>()> handler);
 
   pinned_actor& owner_;

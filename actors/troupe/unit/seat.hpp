@@ -14,33 +14,32 @@ struct placement {
   std::shared_ptr<app_context> app;
   caf::actor root;
   unit_spec_ptr spec;
-  std::size_t index = 0;
-  /// Null for a worker.
-  std::shared_ptr<listeners> sockets;
   /// For a stop that follows a failure.
   duration stop_timeout{};
-  vitals_ptr vitals;
+  /// Null for a worker.
+  std::shared_ptr<listeners> sockets = nullptr;
+  vitals_ptr all_vitals = nullptr;
 };
 
 /// The place that one instance after another takes: all that outlives a restart. It belongs to its
 /// actor's loop.
 struct seat : placement {
-  seat(pinned_actor& owner, placement given)
-      : placement(std::move(given)), actor(owner), keep_actor(owner.handle()),
+  seat(pinned_actor& owner, const placement& given, std::size_t index)
+      : placement(given), index(index), vitals(&(*all_vitals)[index]), actor(owner), keep_actor(owner.handle()),
         life(owner, root, spec->kind), budget(owner.home(), changed),
-        sequences(owner.make_scope(), changed), inbox(owner, vitals->waiting_asks),
+        inbox(owner, vitals->waiting_asks),
         spans(app->tracer && spec->kind != unit_kind::node
                   ? std::make_unique<span_source>(app->tracer, spec->name)
                   : nullptr) {}
 
+  std::size_t index;
+  troupe::vitals* vitals;
   pinned_actor& actor;
   caf::actor keep_actor;
   lifecycle life;
   /// Notified whenever something that a stop waits for may have ended.
   condition changed;
   stop_budget budget;
-  /// The runtime's own tasks.
-  task_group sequences;
   troupe::inbox inbox;
   /// Null unless its traces are exported.
   std::unique_ptr<const span_source> spans;

@@ -6,35 +6,36 @@ void instance::begin_stop(std::string reason) {
   stopping_ = true;
   stop_reason_ = std::move(reason);
   seat_->life.move_to(state::stopping, stop_reason_);
-  start_timer_.cancel();
-  jobs_.clear_timers();
+  start_timer_.reset();
+  if (gear_)
+    gear_->jobs.clear_timers();
   if (seat_->server)
     seat_->server->withdraw();
   // The next instance may be in another process.
-  if (seat_->server && office_ && !seat_->retiring)
+  if (seat_->server && office() != nullptr && !seat_->retiring)
     seat_->server->shut_door();
-  if (ready_check_)
-    ready_check_->stop();
+  if (gear_ && gear_->ready_check)
+    gear().ready_check->stop();
   // On a later turn, since the object's own code may be what is calling.
-  request_context none;
-  const request_context::entered outside_requests{none};
-  seat_->sequences.queue(
-      "stopping", [this] { return stop(); },
-      [this](const std::exception_ptr& failure) {
-        if (failure)
-          seat_->life.mishap(exit_status::abandoned,
-                             "the stop broke off: " + to_error(failure).message());
-        seat_->life.move_to(state::stopped);
-        std::exchange(on_stopped_, {})();
-      });
+  scope_->home().post([this] {
+    const fiber_ptr sequence{new fiber{seat_->actor.make_scope(), "stopping"}};
+    sequence->start([this] { return stop(); },
+                    [this](const std::exception_ptr& failure) {
+                      if (failure)
+                        seat_->life.mishap(exit_status::abandoned,
+                                           "the stop broke off: " + to_error(failure).message());
+                      seat_->life.move_to(state::stopped);
+                      keeper_.on_stopped();
+                    });
+  });
 }
 
 task<> instance::stop() {
   co_await end_blocks();
   co_await drain_requests();
   co_await drain_messages();
-  co_await await(jobs_.running(), mark::work);
-  if (started_)
+  co_await await(jobs().running(), mark::work);
+  if (started_ && seat_->spec->type->has_shutdown_hook)
     co_await run_hook(
         "the shutdown hook", [this] { return object_->shutdown(stop_reason_); },
         mark::shutdown_hook);
@@ -43,23 +44,23 @@ task<> instance::stop() {
   co_await run_closers();
   destroy_object();
   leave_cluster();
-  co_await holds_.release();
+  co_await holds().release();
 }
 
 task<> instance::end_blocks() {
   auto& budget = seat_->budget;
-  if (hooks_.empty() && blocks_.empty())
+  if (hooks_.empty() && blocks().empty())
     co_return;
-  seat_->life.step("cancelling " + (blocks_.empty() ? hooks_.describe() : blocks_.describe()));
+  seat_->life.step("cancelling " + (blocks().empty() ? hooks_.describe() : blocks().describe()));
   auto limit = std::max(budget.at(mark::blocks), budget.grace());
   // Requests wait for the next instance, and a stubborn Block must not use up their time.
   if (seat_->server && !seat_->retiring)
     limit = std::min(limit, after(scope_->home().now(), seat_->server->patience() / 2));
-  blocks_.retire(stop_reason_, limit);
+  blocks().retire(stop_reason_, limit);
   hooks_.cancel();
   if (!co_await budget.until([this] { return hooks_.empty(); }, mark::blocks))
     co_await await(hooks_, mark::blocks);
-  co_await seat_->changed.until([this] { return blocks_.empty(); });
+  co_await seat_->changed.until([this] { return blocks().empty(); });
 }
 
 task<> instance::drain_requests() {
@@ -74,12 +75,12 @@ task<> instance::drain_requests() {
   if (place.retiring)
     server.shut_door();
   // Across a restart, connections stay open.
-  const auto drained = [&] { return requests_.empty() && (!place.retiring || server.drained()); };
+  const auto drained = [&] { return gear().requests.empty() && (!place.retiring || server.drained()); };
   if (!drained())
-    place.life.step(requests_.empty() ? "closing connections" : "draining " + requests_.describe());
+    place.life.step(gear().requests.empty() ? "closing connections" : "draining " + gear().requests.describe());
   co_await place.budget.until(drained, mark::work);
   server.hold();
-  co_await cut_short(requests_);
+  co_await cut_short(gear().requests);
   server.give_up_handlers();
   if (const auto cut = place.retiring ? server.drop_connections() : 0; cut > 0)
     place.life.mishap(exit_status::abandoned,
@@ -92,7 +93,7 @@ task<> instance::await_cycle() {
   place.life.step("draining together with the units that it calls");
   co_await place.budget.until(
       [&] {
-        return requests_.empty() && jobs_.running().empty() &&
+        return gear().requests.empty() && jobs().running().empty() &&
                (!place.server || place.server->drained());
       },
       mark::work);
@@ -110,12 +111,12 @@ task<> instance::drain_messages() {
 }
 
 task<> instance::run_closers() {
-  while (!closers_.empty()) {
-    auto close = std::move(closers_.back());
-    closers_.pop_back();
+  while (!gear().closers.empty()) {
+    auto close = std::move(gear().closers.back());
+    gear().closers.pop_back();
     // One that hangs leaves half of the time to the others.
     const auto now = scope_->home().now();
-    const auto half = closers_.empty() ? never : now + (seat_->budget.at(mark::closers) - now) / 2;
+    const auto half = gear().closers.empty() ? never : now + (seat_->budget.at(mark::closers) - now) / 2;
     co_await run_hook("a closer", std::move(close), mark::closers, half);
   }
 }
@@ -130,7 +131,7 @@ task<> instance::run_hook(const char* what, task_function hook, mark limit, time
                              fmt::format("{} failed: {}", what, to_error(failure).message()));
       });
   co_await await(hooks_, limit, sooner);
-  co_await await(jobs_.running(), limit, sooner);
+  co_await await(jobs().running(), limit, sooner);
 }
 
 /// Waits for `group` until the sooner limit, and cuts short what is left.
@@ -163,22 +164,22 @@ task<> instance::cut_short(task_group& group) {
 
 void instance::destroy_object() {
   scope_->close();
-  jobs_.close();
-  metrics_.close();
+  jobs().close();
+  metrics().close();
   if (has_abandoned())
     return;
   const loop::busy_with busy{scope_->home(), {scope_->owner(), "its destructor"}};
-  ready_check_.reset();
-  offer_.reset();
+  gear().ready_check.reset();
+  gear().offer.reset();
   mailbox_.reset();
   object_.reset();
 }
 
 void instance::leave_cluster() {
-  for (const auto& each : providers_)
+  for (const auto& each : gear().providers)
     each->shared.reset();
-  jobs_.office = nullptr;
-  office_.reset();
+  jobs().office = nullptr;
+  gear().office.reset();
 }
 
 } // namespace troupe

@@ -5,14 +5,13 @@
 namespace troupe {
 namespace {
 
-class unit_actor final : public pinned_actor {
+class unit_actor final : public pinned_actor, private instance::keeper {
 public:
-  unit_actor(caf::actor_config& config, std::shared_ptr<loop> home, placement place)
-      : pinned_actor(config, std::move(home),
-                     place.app->log.about(place.spec->name, place.index)
-                         .counting_faults({place.vitals, &place.vitals->faults})),
-        root_(place.root.id()), max_asks_(place.spec->max_asks), vitals_(place.vitals),
-        place_(std::move(place)) {}
+  unit_actor(caf::actor_config& config, std::shared_ptr<loop> home,
+             std::shared_ptr<const placement> place, std::size_t index)
+      : pinned_actor(config, std::move(home), place->app->log),
+        root_(caf::actor_cast<caf::actor_control_block*>(place->root)), max_asks_(place->spec->max_asks),
+        vitals_(&(*place->all_vitals)[index]), place_(std::move(place)) {}
 
   const char* name() const override { return "troupe.unit"; }
 
@@ -27,39 +26,55 @@ public:
   }
 
 private:
+  /// Here rather than in the constructor, which runs on the root's loop. It returns none: a
+  /// behavior for each of many instances would take a tenth of their memory.
   caf::behavior make_behavior() override {
-    seat_ = std::make_shared<seat>(*this, std::move(place_));
-    set_down_handler([this](const caf::down_msg& down) {
-      if (instance_)
-        instance_->on_block_down(down);
-    });
-    return {
-        [this](const msg::prepare&) { prepare(); },
-        [this](const msg::begin& order) {
-          if (instance_)
-            instance_->begin(order);
-        },
-        [this](const msg::resettle& order) {
-          seat_->settings = order.settings;
-          if (instance_)
-            instance_->take_settings();
-        },
-        [this](const msg::retire& order) { retire(order); },
-    };
+    const auto place = std::exchange(place_, nullptr);
+    const auto index = static_cast<std::size_t>(vitals_ - place->all_vitals->data());
+    set_log(place->app->log.about(place->spec->name, index)
+                .counting_faults({place->all_vitals, &vitals_->faults}));
+    seat_ = std::make_shared<seat>(*this, *place, index);
+    return {};
+  }
+
+  bool is_from_root(const caf::mailbox_element& element) const {
+    return element.sender == root_;
   }
 
   bool is_for_user(const caf::mailbox_element& element) const {
-    const auto& content = element.content();
-    return !(element.sender && element.sender->id() == root_) && !is_own(element) &&
-           !content.match_elements<caf::down_msg>() && !content.match_elements<caf::exit_msg>() &&
-           !content.match_elements<caf::error>();
+    if (is_from_root(element) || is_own(element))
+      return false;
+    const auto types = element.content().type_token();
+    return types != caf::make_type_token<caf::down_msg>() &&
+           types != caf::make_type_token<caf::exit_msg>() &&
+           types != caf::make_type_token<caf::error>();
   }
 
   void receive(caf::mailbox_element& element) override {
+    const auto& content = element.content();
     if (is_for_user(element))
       seat_->inbox.take(element);
-    else
+    else if (is_from_root(element))
+      obey(content);
+    else if (!content.match_elements<caf::down_msg>())
       pinned_actor::receive(element);
+    else if (instance_)
+      instance_->on_block_down(content.get_as<caf::down_msg>(0));
+  }
+
+  void obey(const caf::type_erased_tuple& order) {
+    const auto* type = order.type(0).second;
+    if (*type == typeid(msg::prepare)) {
+      prepare(order.get_as<msg::prepare>(0));
+    } else if (*type == typeid(msg::retire)) {
+      retire(order.get_as<msg::retire>(0));
+    } else if (*type == typeid(msg::resettle)) {
+      seat_->settings = order.get_as<msg::resettle>(0).settings;
+      if (instance_)
+        instance_->take_settings();
+    } else if (*type == typeid(msg::begin) && instance_) {
+      instance_->begin(order.get_as<msg::begin>(0));
+    }
   }
 
   void on_exit_message(const caf::error& reason) override {
@@ -67,11 +82,13 @@ private:
       instance_->fail(internal("its actor was told to exit: " + system().render(reason)));
   }
 
-  void prepare() {
+  void prepare(const msg::prepare& order) {
     seat_->life.renew();
     seat_->budget.reset();
-    instance_ = std::make_unique<instance>(seat_, [this] { on_stopped(); });
+    instance_ = std::make_unique<instance>(seat_, static_cast<keeper&>(*this));
     instance_->prepare();
+    if (order.then)
+      instance_->begin(*order.then);
   }
 
   void retire(const msg::retire& order) {
@@ -90,7 +107,7 @@ private:
       leave();
   }
 
-  void on_stopped() {
+  void on_stopped() override {
     if (instance_->has_abandoned())
       keep_forever(std::move(instance_));
     instance_.reset();
@@ -104,31 +121,36 @@ private:
     seat_->cycle.reset();
     if (seat_->server)
       seat_->server->shut_door();
+    if (!seat_->server) {
+      finish();
+      return;
+    }
     const auto drain = [place = seat_.get()]() -> task<> {
-      co_await place->budget.until([place] { return !place->server || place->server->drained(); },
-                                   mark::release);
-      if (place->server)
-        place->server->drop_connections();
+      co_await place->budget.until([place] { return place->server->drained(); }, mark::release);
+      place->server->drop_connections();
       place->server.reset();
     };
-    seat_->sequences.spawn("closing connections", drain, [this](const auto&) { finish(); });
+    const fiber_ptr closing{new fiber{make_scope(), "closing connections"}};
+    closing->start(drain, [this](const auto&) { finish(); });
   }
 
   void on_finish() override { seat_.reset(); }
 
-  caf::actor_id root_;
+  /// Only its address is used.
+  const caf::actor_control_block* root_;
   std::size_t max_asks_;
-  vitals_ptr vitals_;
-  /// Moves into the seat, which is made on the loop.
-  placement place_;
+  /// The logger keeps them.
+  vitals* vitals_;
+  /// For the seat, which is made on the loop; null from then on.
+  std::shared_ptr<const placement> place_;
   std::shared_ptr<seat> seat_;
   std::unique_ptr<instance> instance_;
 };
 
 } // namespace
 
-caf::actor spawn_unit(caf::actor_system& system, loop& home, placement place) {
-  return spawn_pinned<unit_actor>(system, home, std::move(place));
+caf::actor spawn_unit(caf::actor_system& system, loop& home, std::shared_ptr<const placement> place, std::size_t index) {
+  return spawn_pinned<unit_actor>(system, home, std::move(place), index);
 }
 
 } // namespace troupe

@@ -21,6 +21,7 @@ struct unit_type {
   /// Of the defaults, if `settings` is null.
   codec::outline (*outline_settings)(const void* settings) = nullptr;
   bool has_ready_hook = false;
+  bool has_shutdown_hook = false;
   bool has_command = false;
 
   /// Each object is made from copies of `args`.
@@ -59,6 +60,8 @@ struct unit_type {
     };
     made.has_ready_hook =
         !requires { requires std::is_same_v<decltype(&T::ready), decltype(&unit::ready)>; };
+    made.has_shutdown_hook =
+        !requires { requires std::is_same_v<decltype(&T::shutdown), decltype(&unit::shutdown)>; };
     made.has_command =
         !requires { requires std::is_same_v<decltype(&T::command), decltype(&unit::command)>; };
     return made;

@@ -3,6 +3,8 @@
 sources = [
   'actor_host.cpp',
   'errors.cpp',
+  'message_queue.cpp',
   'pinned_actor.cpp',
+  'race_detector.cpp',
   'stepped_system.cpp',
 ]

@@ -32,25 +32,33 @@ std::string describe(const caf::type_erased_tuple& content, const caf::actor_sys
 
 } // namespace
 
-pinned_actor::loop_executor::loop_executor(pinned_actor& owner, std::shared_ptr<loop> home)
-    : caf::execution_unit(&owner.home_system()), owner(owner), home(std::move(home)) {}
+pending_ask::pending_ask(pinned_actor& asker, const caf::actor& target,
+                         caf::mailbox_element_ptr request)
+    : asker_(asker) {
+  if (!target || asker.getf(caf::abstract_actor::is_shutting_down_flag))
+    throw unavailable("the actor has ended");
+  request->sender = asker.ctrl();
+  request->mid = asker.new_request_id(caf::message_priority::normal);
+  id_ = request->mid.request_id().integer_value();
+  asker.asks_.push_back(*this);
+  target->enqueue(std::move(request), nullptr);
+}
 
-void pinned_actor::loop_executor::exec_later(caf::resumable* job) {
-  if (job != &owner) {
-    system().scheduler().enqueue(job);
-    return;
-  }
-  // CAF has counted a reference for the queue.
-  home->post([this, reference = caf::strong_actor_ptr{owner.ctrl(), false}]() mutable {
-    if (owner.resume(this, messages_per_turn) == resume_later) {
-      reference.release();
-      exec_later(&owner);
-    }
-  });
+pending_ask::~pending_ask() {
+  if (is_linked())
+    asker_.asks_.erase(asker_.asks_.iterator_to(*this));
+}
+
+caf::mailbox_element& pending_ask::reply() const {
+  if (!reply_)
+    throw timed_out("the actor did not answer in time");
+  if (reply_->content().type_token() == caf::make_type_token<caf::error>())
+    throw from_caf(reply_->content().get_as<caf::error>(0));
+  return *reply_;
 }
 
 pinned_actor::pinned_actor(caf::actor_config& config, std::shared_ptr<loop> home, logger log)
-    : caf::event_based_actor(config), executor_(*this, std::move(home)), log_(std::move(log)) {
+    : caf::event_based_actor(config), home_(std::move(home)), log_(std::move(log)) {
   set_default_handler([this](scheduled_actor*, caf::message_view&) -> caf::result<caf::message> {
     unexpected(*current_mailbox_element());
     return caf::delegated<caf::message>{};
@@ -62,35 +70,49 @@ pinned_actor::pinned_actor(caf::actor_config& config, std::shared_ptr<loop> home
 }
 
 void pinned_actor::enqueue(caf::mailbox_element_ptr element, caf::execution_unit* /*sender*/) {
-  caf::event_based_actor::enqueue(std::move(element), &executor_);
+  // It overtakes nothing, and only wakes a task for a later turn.
+  if (element->mid.is_response() && loop::current() == home_.get() && messages_.is_asleep())
+    take_reply(std::move(element));
+  else if (messages_.push(std::move(element)))
+    schedule();
 }
 
-void pinned_actor::launch(caf::execution_unit* /*spawner*/, bool lazy, bool hide) {
-  context(&executor_);
-  caf::event_based_actor::launch(&executor_, lazy, hide);
+void pinned_actor::launch(caf::execution_unit* /*spawner*/, bool /*lazy*/, bool /*hide*/) {
+  // Through this, what the actor sends to a plain one goes to CAF's scheduler.
+  context(home_system().dummy_execution_unit());
 }
 
-task<caf::message> pinned_actor::ask(caf::actor target, caf::message content, time_point deadline) {
-  if (!target || getf(is_shutting_down_flag))
-    throw unavailable("the actor has ended");
-  const auto keep = handle();
-  const auto id = new_request_id(caf::message_priority::normal);
-  const auto key = id.request_id().integer_value();
-  pending_ask pending;
-  asks_.emplace(key, &pending);
-  const auto forget = caf::detail::make_scope_guard([&] { asks_.erase(key); });
-  target->enqueue(caf::make_mailbox_element(ctrl(), id, {}, std::move(content)), &executor_);
+void pinned_actor::schedule() {
+  home_->post([this, keep = caf::strong_actor_ptr{ctrl()}] {
+    if (resume(nullptr, messages_per_turn) == resume_later)
+      schedule();
+  });
+}
 
-  co_await pending.answered.wait(deadline);
-  if (!pending.reply)
-    throw timed_out("the actor did not answer in time");
-  if (pending.reply->match_elements<caf::error>())
-    throw from_caf(pending.reply->get_as<caf::error>(0));
-  co_return std::move(*pending.reply);
+caf::resumable::resume_result pinned_actor::resume(caf::execution_unit* /*unused*/,
+                                                   std::size_t most) {
+  if (!getf(is_initialized_flag))
+    initialize();
+  messages_.fetch();
+  for (; most > 0; --most) {
+    if (auto element = messages_.pop())
+      take(std::move(element));
+    else if (messages_.try_sleep())
+      return awaiting_message;
+    if (getf(is_shutting_down_flag) && finalize())
+      return done;
+  }
+  return resume_later;
+}
+
+bool pinned_actor::cleanup(caf::error&& reason, caf::execution_unit* host) {
+  messages_.close();
+  // The classes in between wake CAF's clock, to cancel timeouts that this actor never sets.
+  return caf::monitorable_actor::cleanup(std::move(reason), host); // NOLINT(bugprone-parent-virtual-call)
 }
 
 task<> pinned_actor::catch_up() {
-  co_await ask(handle(), caf::make_message(catch_up_atom::value));
+  return ask(handle(), catch_up_atom::value);
 }
 
 bool pinned_actor::is_own(const caf::mailbox_element& element) const {
@@ -118,22 +140,22 @@ void pinned_actor::contain(caf::mailbox_element& element, Handle handle) {
   current_element_ = outer;
 }
 
-caf::invoke_message_result pinned_actor::consume(caf::mailbox_element& element) {
-  current_element_ = &element;
-  if (element.mid.is_response())
-    take_reply(element);
-  else if (!is_own(element))
-    contain(element, [&] { receive(element); });
-  else if (element.mid.is_request())
+void pinned_actor::take(caf::mailbox_element_ptr element) {
+  current_element_ = element.get();
+  if (element->mid.is_response())
+    take_reply(std::move(element));
+  else if (!is_own(*element))
+    contain(*element, [&] { receive(*element); });
+  else if (element->mid.is_request())
     make_response_promise().deliver(caf::unit);
   else
-    quit(element.content().get_as<caf::error>(1));
-  return caf::invoke_message_result::consumed;
+    quit(element->content().get_as<caf::error>(1));
+  current_element_ = nullptr;
 }
 
 void pinned_actor::receive(caf::mailbox_element& element) {
   // Not an exit handler, since CAF bypasses that for `kill`.
-  if (element.content().match_elements<caf::exit_msg>())
+  if (element.content().type_token() == caf::make_type_token<caf::exit_msg>())
     on_exit_message(element.content().get_as<caf::exit_msg>(0).reason);
   else
     caf::event_based_actor::consume(element);
@@ -147,6 +169,23 @@ void pinned_actor::receive_with(caf::behavior& handlers, caf::mailbox_element& e
   });
 }
 
+bool pinned_actor::can_answer() const noexcept {
+  const auto& request = *current_element_;
+  return request.mid.is_request() && !request.mid.is_answered() && request.sender &&
+         request.stages.empty();
+}
+
+void pinned_actor::answer(caf::mailbox_element_ptr reply) {
+  auto& request = *current_element_;
+  auto* asker = request.sender->get();
+  reply->mid = request.mid.response_id();
+  request.mid.mark_as_answered();
+  // One of our kind does not look at the sender. If it gets its own reference back instead, no
+  // count is written by two cores.
+  reply->sender = typeid(*asker) == typeid(*this) ? std::move(request.sender) : ctrl();
+  asker->enqueue(std::move(reply), nullptr);
+}
+
 void pinned_actor::refuse(caf::mailbox_element& element, const error& reason) {
   if (!element.mid.is_request() || element.mid.is_answered() || !element.sender)
     return;
@@ -155,12 +194,13 @@ void pinned_actor::refuse(caf::mailbox_element& element, const error& reason) {
   element.mid.mark_as_answered();
 }
 
-void pinned_actor::take_reply(caf::mailbox_element& element) {
-  const auto found = asks_.find(element.mid.request_id().integer_value());
+void pinned_actor::take_reply(caf::mailbox_element_ptr element) {
+  const auto found = asks_.find(element->mid.request_id().integer_value());
   if (found == asks_.end())
     return; // It came after its deadline.
-  found->second->reply = element.move_content_to_message();
-  found->second->answered.notify();
+  element->sender = nullptr;
+  found->reply_ = std::move(element);
+  found->answered.notify();
 }
 
 void pinned_actor::unexpected(caf::mailbox_element& element) {
@@ -171,10 +211,11 @@ void pinned_actor::unexpected(caf::mailbox_element& element) {
 }
 
 void pinned_actor::on_exit() {
-  for (const auto& [key, pending] : asks_) {
-    pending->reply = caf::make_message(to_caf(unavailable("the asking actor has ended")));
-    pending->answered.notify();
+  for (auto& pending : asks_) {
+    pending.reply_ = make_element(to_caf(unavailable("the asking actor has ended")));
+    pending.answered.notify();
   }
+  asks_.clear();
   on_finish();
 }
 

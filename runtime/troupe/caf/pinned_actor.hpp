@@ -1,15 +1,14 @@
 #pragma once
 
+#include "troupe/caf/ask.hpp"
 #include "troupe/caf/errors.hpp"
-#include "troupe/core/condition.hpp"
+#include "troupe/caf/message_queue.hpp"
 #include "troupe/core/scope.hpp"
 #include "troupe/observe/logger.hpp"
 
+#include <boost/intrusive/set.hpp>
 #include <caf/actor_system.hpp>
 #include <caf/event_based_actor.hpp>
-#include <caf/execution_unit.hpp>
-
-#include <unordered_map>
 
 namespace troupe {
 
@@ -22,8 +21,11 @@ class pinned_actor : public caf::event_based_actor {
 public:
   pinned_actor(caf::actor_config& config, std::shared_ptr<loop> home, logger log);
 
-  /// Sends a request and awaits the reply. Throws an error reply, `timed_out` or `cancelled`.
-  task<caf::message> ask(caf::actor target, caf::message content, time_point deadline = never);
+  /// See `await_reply`.
+  template <class Reply = void, class Request>
+  task<Reply> ask(caf::actor target, Request request) {
+    return await_reply<Reply>(*this, std::move(target), make_element(std::move(request)), never);
+  }
 
   std::size_t pending_asks() const noexcept { return asks_.size(); }
 
@@ -41,22 +43,28 @@ public:
   /// Runs `handlers` on a message, which need not be the one that has just arrived.
   void receive_with(caf::behavior& handlers, caf::mailbox_element& element);
 
+  /// Whether `answer` can serve the current message, which is when it is a plain request.
+  bool can_answer() const noexcept;
+  /// Like a response promise, without its allocations and counts.
+  void answer(caf::mailbox_element_ptr reply);
+
   /// Gives a request an error reply, from any thread. Any other message gets none, since that would
   /// end its sender.
   void refuse(caf::mailbox_element& element, const error& reason);
 
-  loop& home() const noexcept { return *executor_.home; }
+  loop& home() const noexcept { return *home_; }
   caf::actor handle() const { return caf::actor_cast<caf::actor>(ctrl()); }
 
   using caf::event_based_actor::enqueue;
   void enqueue(caf::mailbox_element_ptr element, caf::execution_unit* sender) override;
   void launch(caf::execution_unit* spawner, bool lazy, bool hide) final;
-  subtype_t subtype() const final { return io_actor; }
-  caf::invoke_message_result consume(caf::mailbox_element& element) final;
+  resume_result resume(caf::execution_unit* unused, std::size_t most) final;
+  bool cleanup(caf::error&& reason, caf::execution_unit* host) final;
   void on_exit() final;
 
 protected:
-  /// Gets every message but replies. The default runs the actor's behavior.
+  /// Gets every message but replies. The default runs the behavior, which is made just before the
+  /// first.
   virtual void receive(caf::mailbox_element& element);
 
   /// No exit message ends the actor by itself.
@@ -64,33 +72,32 @@ protected:
 
   virtual void on_finish() {}
 
+  /// For `make_behavior`, before any other thread can have `log()`.
+  void set_log(logger own) noexcept { log_ = std::move(own); }
+
   /// Whether `element` is one that `catch_up` or `finish` has sent.
   bool is_own(const caf::mailbox_element& element) const;
 
 private:
-  /// Queues this actor on its loop, and hands any other to CAF's scheduler.
-  struct loop_executor final : caf::execution_unit {
-    loop_executor(pinned_actor& owner, std::shared_ptr<loop> home);
-    void exec_later(caf::resumable* job) override;
+  friend pending_ask;
 
-    pinned_actor& owner;
-    std::shared_ptr<loop> home;
+  struct id_of_ask {
+    using type = std::uint64_t;
+    type operator()(const pending_ask& each) const noexcept { return each.id_; }
   };
 
-  struct pending_ask {
-    std::optional<caf::message> reply;
-    condition answered;
-  };
-
-  void take_reply(caf::mailbox_element& element);
+  void schedule();
+  void take(caf::mailbox_element_ptr element);
+  void take_reply(caf::mailbox_element_ptr element);
   void unexpected(caf::mailbox_element& element);
 
   template <class Handle>
   void contain(caf::mailbox_element& element, Handle handle);
 
-  loop_executor executor_;
+  message_queue messages_;
+  std::shared_ptr<loop> home_;
   logger log_;
-  std::unordered_map<std::uint64_t, pending_ask*> asks_;
+  boost::intrusive::set<pending_ask, boost::intrusive::key_of_value<id_of_ask>> asks_;
 };
 
 /// Restores on destruction whether this thread refers to an actor system. `spawn` makes it refer

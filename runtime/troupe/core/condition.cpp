@@ -1,57 +1,50 @@
 #include "troupe/core/condition.hpp"
 
-#include "troupe/core/loop.hpp"
-#include "troupe/core/timer.hpp"
-
-#include <boost/asio/deferred.hpp>
-#include <boost/asio/post.hpp>
+#include "troupe/core/error.hpp"
+#include "troupe/core/waiter.hpp"
 
 namespace troupe {
 
 namespace asio = boost::asio;
 
-class condition::waiter : public link {
-public:
-  enum class cause : std::uint8_t { notified, expired, cancelled };
+condition::waiter::waiter(condition& on, time_point deadline, const asio::cancellation_state& state,
+                          on_cancel policy)
+    : on_(on), deadline_(deadline), state_(state), policy_(policy),
+      alarm_(loop::here(), [this] { wake(cause::expired); }) {}
 
-  explicit waiter(loop& home) : alarm(home, [this] { wake(cause::expired); }) {}
+bool condition::waiter::was_notified() const {
+  if (outcome_ == cause::cancelled)
+    throw cancelled{};
+  return outcome_ == cause::notified;
+}
 
-  void wake(cause why) {
-    if (!resume)
-      return;
-    outcome = why;
-    unlink();
-    alarm.cancel();
-    std::exchange(resume, {})();
-  }
+void condition::waiter::begin(callback resume) {
+  resume_ = std::move(resume);
+  on_.waiters_.push_back(*this);
+  alarm_.set(deadline_);
+  if (policy_ == on_cancel::keep_waiting)
+    return;
+  // A task that is cancelled already suspends too, so that not even `catch (...)` in an endless
+  // loop can starve the others.
+  if (state_.cancelled() != asio::cancellation_type::none)
+    wake(cause::cancelled);
+  else if (auto slot = state_.slot(); slot.is_connected())
+    slot.assign([this](asio::cancellation_type) { wake(cause::cancelled); });
+}
 
-  timer alarm;
-  callback resume;
-  cause outcome = cause::notified;
-};
+void condition::waiter::wake(cause why) {
+  if (!resume_)
+    return;
+  outcome_ = why;
+  unlink();
+  alarm_.cancel();
+  std::exchange(resume_, {})();
+}
 
 task<bool> condition::wait(time_point deadline, on_cancel policy) {
-  using cause = waiter::cause;
-  const auto state = co_await asio::this_coro::cancellation_state;
-  waiter self{loop::here()};
-  const auto suspend = [&](auto handler) {
-    // Through the handler's executor, which restores its context.
-    self.resume = [handler = std::move(handler)]() mutable { asio::post(std::move(handler)); };
-    waiters_.push_back(self);
-    self.alarm.set(deadline);
-    if (policy == on_cancel::keep_waiting)
-      return;
-    // A task that is cancelled already suspends too, so that not even `catch (...)` in an endless
-    // loop can starve the others.
-    if (state.cancelled() != asio::cancellation_type::none)
-      self.wake(cause::cancelled);
-    else if (auto slot = state.slot(); slot.is_connected())
-      slot.assign([&self](asio::cancellation_type) { self.wake(cause::cancelled); });
-  };
-  co_await asio::async_initiate<const asio::deferred_t&, void()>(suspend, asio::deferred);
-  if (self.outcome == cause::cancelled)
-    throw cancelled{};
-  co_return self.outcome == cause::notified;
+  waiter self{*this, deadline, co_await asio::this_coro::cancellation_state, policy};
+  co_await self.suspend();
+  co_return self.was_notified();
 }
 
 void condition::notify() {

@@ -27,8 +27,10 @@ public:
   /// Wakes all that wait. They resume later, never inside this call.
   void notify();
 
-private:
+  /// See <troupe/core/waiter.hpp>.
   class waiter;
+
+private:
   using hook =
       boost::intrusive::list_base_hook<boost::intrusive::link_mode<boost::intrusive::auto_unlink>>;
   struct link : hook {};

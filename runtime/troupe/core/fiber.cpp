@@ -9,29 +9,6 @@ namespace troupe {
 namespace asio = boost::asio;
 namespace execution = asio::execution;
 
-template <class F>
-void fiber::run(F& work) {
-  if (abandoned_ || (parent_ && parent_->abandoned_)) {
-    // Destroying the handler would unwind the task, which is running its code too.
-    keep_forever(std::make_shared<F>(std::move(work)));
-    return;
-  }
-  if (scope_->closed())
-    return;
-  const fiber_ptr keep{this};
-  const request_context::entered in_request{context_};
-  const loop::busy_with busy{scope_->home(), {scope_->owner(), what_}};
-  try {
-    work();
-  } catch (...) {
-    scope_->report("a callback", std::current_exception());
-  }
-  // Asio's operations hear only of a cancellation that comes while they wait, so pass it on to
-  // the one that the task has just begun.
-  if (cancel_requested_ && running_ && live_filters_ > 0)
-    signal_.emit(asio::cancellation_type::terminal);
-}
-
 /// Small enough for `any_io_executor` to hold without allocating.
 class fiber::executor_type {
 public:
@@ -60,11 +37,10 @@ public:
 
   template <class F>
   void execute(F work) const {
-    auto& home = fiber_->scope_->home();
-    if (may_block_ && loop::current() == &home)
+    if (may_block_ && loop::current() == &fiber_->scope_->home())
       fiber_->run(work);
     else
-      home.post([target = fiber_, work = std::move(work)]() mutable { target->run(work); });
+      post(fiber_, std::move(work));
   }
 
   const fiber_ptr& target() const noexcept { return fiber_; }
@@ -133,9 +109,15 @@ void fiber::abandon() {
 }
 
 fiber_ptr fiber::of(const asio::any_io_executor& executor) {
-  if (executor.target_type() != typeid(executor_type))
-    throw std::logic_error{"this call belongs in a hook, a handler, a job or a Block"};
-  return executor.target<executor_type>()->target();
+  if (auto found = find(executor))
+    return found;
+  throw std::logic_error{"this call belongs in a hook, a handler, a job or a Block"};
+}
+
+fiber_ptr fiber::find(const asio::any_io_executor& executor) noexcept {
+  return executor.target_type() == typeid(executor_type)
+             ? executor.target<executor_type>()->target()
+             : nullptr;
 }
 
 asio::any_io_executor fiber::executor() {

@@ -42,6 +42,16 @@ public:
   /// The fiber that `executor` belongs to. Throws if it is none's.
   static fiber_ptr of(const boost::asio::any_io_executor& executor);
 
+  /// The same, but null if it is none's.
+  static fiber_ptr find(const boost::asio::any_io_executor& executor) noexcept;
+
+  /// Runs `work` as part of `target`, on a later turn of its loop.
+  template <class F>
+  static void post(fiber_ptr target, F work) {
+    auto& home = target->scope_->home();
+    home.post([target = std::move(target), work = std::move(work)]() mutable { target->run(work); });
+  }
+
   /// Runs callbacks as part of this fiber.
   boost::asio::any_io_executor executor();
 
@@ -66,5 +76,28 @@ private:
   int live_filters_ = 0;
   boost::asio::cancellation_signal signal_;
 };
+
+template <class F>
+void fiber::run(F& work) {
+  if (abandoned_ || (parent_ && parent_->abandoned_)) {
+    // Destroying the handler would unwind the task, which is running its code too.
+    keep_forever(std::make_shared<F>(std::move(work)));
+    return;
+  }
+  if (scope_->closed())
+    return;
+  const fiber_ptr keep{this};
+  const request_context::entered in_request{context_};
+  const loop::busy_with busy{scope_->home(), {scope_->owner(), what_}};
+  try {
+    work();
+  } catch (...) {
+    scope_->report("a callback", std::current_exception());
+  }
+  // Asio's operations hear only of a cancellation that comes while they wait, so pass it on to
+  // the one that the task has just begun.
+  if (cancel_requested_ && running_ && live_filters_ > 0)
+    signal_.emit(boost::asio::cancellation_type::terminal);
+}
 
 } // namespace troupe

@@ -13,6 +13,8 @@ namespace asio = boost::asio;
 namespace {
 
 constexpr duration polling_window = std::chrono::microseconds{50};
+constexpr duration remote_patience = std::chrono::microseconds{5};
+constexpr duration longest_listening = std::chrono::microseconds{20};
 constexpr unsigned longest_polling_pause = 64;
 /// Posted work yields to sockets and timers after this many jobs.
 constexpr std::size_t jobs_per_turn = 256;
@@ -48,8 +50,12 @@ void threaded_engine::post_remote(callback work, bool last) {
     return;
   refusing_ = last;
   remote_.push_back(std::move(work));
-  if (remote_.size() == 1)
-    asio::post(io, [this] { drain_remote(); });
+  if (remote_.size() > 1)
+    return;
+  has_remote_.store(true, std::memory_order_relaxed);
+  if (listening_)
+    return;
+  asio::post(io, [this] { drain_remote(); });
 }
 
 void threaded_engine::end() {
@@ -75,21 +81,35 @@ std::size_t threaded_engine::run_batch() {
 }
 
 void threaded_engine::drain_local() {
-  for (std::size_t done = 0; done < jobs_per_turn && !local_.empty(); done += run_batch())
+  for (std::size_t done = 0; done < jobs_per_turn && !local_.empty() && !ended_; done += run_batch())
     batch_.swap(local_);
   draining_ = !local_.empty();
   if (draining_)
     asio::post(io, [this] { drain_local(); });
 }
 
+/// Runs what `work` posts right after it, which saves a turn of the `io_context` and its system
+/// call.
+template <class Work>
+void threaded_engine::with_local(Work work) {
+  const bool is_scheduled = std::exchange(draining_, true);
+  work();
+  if (!is_scheduled)
+    drain_local();
+}
+
 void threaded_engine::drain_remote() {
   {
     const std::lock_guard lock{mutex_};
+    has_remote_.store(false, std::memory_order_relaxed);
     batch_.swap(remote_);
   }
+  if (batch_.empty())
+    return;
   const auto arrived = self_.now();
-  run_batch();
+  with_local([this] { run_batch(); });
   note_work(arrived);
+  last_remote_ = last_work_;
 }
 
 void threaded_engine::wake_at(time_point when) {
@@ -124,7 +144,7 @@ void threaded_engine::serve_sockets() {
   if (!poller.collect())
     return;
   const auto arrived = self_.now();
-  dispatch_sockets(arrived);
+  with_local([&] { dispatch_sockets(arrived); });
   note_work(arrived);
 }
 
@@ -141,8 +161,28 @@ void threaded_engine::note_work(time_point arrived) {
   }
 }
 
+/// While another loop keeps posting, both stay out of the kernel for a moment.
+void threaded_engine::listen_for_remote() {
+  const auto set_listening = [this](bool on) {
+    const std::lock_guard lock{mutex_};
+    listening_ = on;
+  };
+  auto now = self_.now();
+  if (now - last_remote_ >= remote_patience)
+    return;
+  set_listening(true);
+  for (const auto end = now + longest_listening;
+       now < end && now - last_remote_ < remote_patience && !draining_ && !is_closed(); now = self_.now())
+    if (has_remote_.load(std::memory_order_relaxed))
+      drain_remote();
+  set_listening(false);
+  if (!is_closed())
+    drain_remote();
+}
+
 void threaded_engine::poll() {
   serve_sockets();
+  listen_for_remote();
   if (self_.now() - last_work_ < polling_window) {
     asio::post(io, [this] { poll(); });
     return;

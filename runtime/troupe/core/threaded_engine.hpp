@@ -33,11 +33,14 @@ private:
   void fire_timers();
   std::size_t run_batch();
   void drain_local();
+  template <class Work>
+  void with_local(Work work);
   void drain_remote();
   void await_sockets();
   void serve_sockets();
   void note_work(time_point arrived);
   void poll();
+  void listen_for_remote();
 
   std::vector<callback> local_;
   std::vector<callback> batch_;
@@ -46,6 +49,9 @@ private:
   std::mutex mutex_;
   std::vector<callback> remote_;
   bool refusing_ = false;
+  /// While it is set, the loop looks at `has_remote_` by itself, and need not be woken.
+  bool listening_ = false;
+  std::atomic<bool> has_remote_ = false;
 
   boost::asio::steady_timer alarm_{io};
   time_point alarm_at_ = never;
@@ -54,6 +60,7 @@ private:
   bool awaiting_sockets_ = false;
   bool polling_ = false;
   time_point last_work_;
+  time_point last_remote_;
   unsigned pause_ = 0;
   unsigned next_pause_ = 0;
 };

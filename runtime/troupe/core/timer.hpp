@@ -30,6 +30,7 @@ public:
   }
 
   void cancel() noexcept;
+  bool is_set() const noexcept { return position_ != unset; }
 
 private:
   friend timer_queue;

@@ -8,32 +8,27 @@
 namespace troupe {
 
 logger logger::about(std::string unit, std::optional<std::size_t> instance) const {
-  auto made = *this;
-  made.unit_ = std::move(unit);
-  made.instance_ = instance;
-  return made;
+  return logger{source{source_->queue, source_->faults, std::move(unit), instance}};
 }
 
 logger logger::counting_faults(std::shared_ptr<std::atomic<std::uint64_t>> count) const {
-  auto made = *this;
-  made.faults_ = std::move(count);
-  return made;
+  return logger{source{source_->queue, std::move(count), unit(), instance()}};
 }
 
 std::uint64_t logger::dropped() const noexcept {
-  return queue_->dropped();
+  return source_->queue->dropped();
 }
 
 bool logger::enabled(log_level level) const noexcept {
-  return queue_->enabled(level);
+  return source_->queue->enabled(level);
 }
 
 void logger::write(log_level level, fields extra, std::string message) const {
   if (enabled(level))
-    queue_->push({.time = {},
+    source_->queue->push({.time = {},
                   .level = level,
-                  .unit = unit_,
-                  .instance = instance_,
+                  .unit = unit(),
+                  .instance = instance(),
                   .request_id = std::string{request_context::current().id.text()},
                   .trace_id = request_context::current().trace.id_text(),
                   .message = std::move(message),
@@ -48,8 +43,8 @@ std::shared_ptr<scope> logger::make_scope(loop& home, std::string_view owner) co
 }
 
 void logger::fault(std::string_view what, const std::exception_ptr& failure) const {
-  if (faults_)
-    faults_->fetch_add(1, std::memory_order_relaxed);
+  if (source_->faults)
+    source_->faults->fetch_add(1, std::memory_order_relaxed);
   error({{"event", "fault"}}, "{} failed: {}", what, to_error(failure).message());
 }
 

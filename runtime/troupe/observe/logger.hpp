@@ -25,7 +25,7 @@ public:
   using fields = std::initializer_list<log_field>;
 
   /// Writes the runtime's own lines.
-  explicit logger(std::shared_ptr<log_queue> queue) : queue_(std::move(queue)) {}
+  explicit logger(std::shared_ptr<log_queue> queue) : logger(source{std::move(queue)}) {}
 
   /// A logger for one unit, Block or component.
   logger about(std::string unit, std::optional<std::size_t> instance = std::nullopt) const;
@@ -36,8 +36,8 @@ public:
   /// How many lines the whole app has dropped.
   std::uint64_t dropped() const noexcept;
 
-  const std::string& unit() const noexcept { return unit_; }
-  std::optional<std::size_t> instance() const noexcept { return instance_; }
+  const std::string& unit() const noexcept { return source_->unit; }
+  std::optional<std::size_t> instance() const noexcept { return source_->instance; }
   bool enabled(log_level level) const noexcept;
   void write(log_level level, fields extra, std::string message) const;
 
@@ -70,10 +70,16 @@ public:
 #undef TROUPE_LOG_LEVEL
 
 private:
-  std::shared_ptr<log_queue> queue_;
-  std::shared_ptr<std::atomic<std::uint64_t>> faults_;
-  std::string unit_;
-  std::optional<std::size_t> instance_;
+  struct source {
+    std::shared_ptr<log_queue> queue;
+    std::shared_ptr<std::atomic<std::uint64_t>> faults = {};
+    std::string unit = {};
+    std::optional<std::size_t> instance = {};
+  };
+
+  explicit logger(source from) : source_(std::make_shared<const source>(std::move(from))) {}
+
+  std::shared_ptr<const source> source_;
 };
 
 } // namespace troupe
