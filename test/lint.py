@@ -6,6 +6,7 @@ import concurrent.futures
 import json
 import os
 import pathlib
+import re
 import shlex
 import subprocess
 import sys
@@ -20,7 +21,11 @@ def flags_by_file():
     flags = {}
     for entry in json.loads((BUILD / "compile_commands.json").read_text()):
         words = shlex.split(entry["command"])
-        flags[(BUILD / entry["file"]).resolve()] = [word for word in words if word.startswith(("-I", "-D", "-std", "-isystem"))]
+        source = (BUILD / entry["file"]).resolve()
+        # The build compiles most sources through a generated unit that includes them.
+        included = re.findall(r'#include ?["<](.*\.cpp)', source.read_text()) if source.is_relative_to(BUILD) and source.exists() else []
+        for each in [source, *((ROOT / top / name).resolve() for name in included for top in ["runtime", "actors"])]:
+            flags[each] = [word for word in words if word.startswith(("-I", "-D", "-std", "-isystem"))]
     return flags
 
 
@@ -31,7 +36,7 @@ def translation_units():
     groups = collections.defaultdict(list)
     for path in FILES:
         if path.suffix == ".cpp":
-            alone = "int main(" in path.read_text() or path.name in ("main.cpp", "asio.cpp")
+            alone = re.search(r"int main\(|IMPLEMENT_WITH_MAIN", path.read_text()) or path.name in ("main.cpp", "asio.cpp")
             groups[path if alone else path.parent].append(path)
     for key, sources in groups.items():
         unit = BUILD / "lint" / ("_".join(key.relative_to(ROOT).with_suffix("").parts) + ".cpp")

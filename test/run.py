@@ -1,4 +1,4 @@
-"""Runs the doctest binary and the process-level tests, and prints one line of totals."""
+"""Runs the doctest binary and the tests in process/ and package/, and prints one line of totals."""
 
 import argparse
 import contextlib
@@ -8,8 +8,8 @@ import subprocess
 import sys
 import unittest
 
-PROCESS_TESTS = pathlib.Path(__file__).resolve().parent / "process"
-sys.path.insert(0, str(PROCESS_TESTS))
+HERE = pathlib.Path(__file__).resolve().parent
+sys.path.insert(0, str(HERE / "process"))
 
 import servers  # noqa: E402
 from harness import BUILD  # noqa: E402
@@ -26,10 +26,10 @@ def run_unit_tests(pattern):
     return passed, max(failed, int(done.returncode != 0))
 
 
-def run_process_tests(pattern):
+def run_python_tests(pattern, folders):
     loader = unittest.TestLoader()
     loader.testNamePatterns = [f"*{pattern}*"]
-    result = unittest.TextTestRunner(verbosity=2).run(loader.discover(str(PROCESS_TESTS)))
+    result = unittest.TextTestRunner(verbosity=2).run(unittest.TestSuite(loader.discover(str(HERE / name), top_level_dir=str(HERE / name)) for name in folders))
     failed = len({test.id() for test, _ in result.failures + result.errors})
     return max(result.testsRun - failed - len(result.skipped), 0), failed, len(result.skipped)
 
@@ -38,9 +38,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pattern", nargs="?", default="", help="run only the tests whose names contain it")
     parser.add_argument("--no-skips", action="store_true", help="fail if a test is skipped")
+    parser.add_argument("--instrumented", action="store_true", help="leave out test/package, whose programs would lack the sanitizer")
     options = parser.parse_args()
     unit_passed, unit_failed = run_unit_tests(options.pattern)
-    passed, failed, skipped = run_process_tests(options.pattern)
+    passed, failed, skipped = run_python_tests(options.pattern, ["process"] if options.instrumented else ["process", "package"])
     passed, failed = passed + unit_passed, failed + unit_failed
     print(f"{passed} passed, {failed} failed, {skipped} skipped")
     return int(failed > 0 or passed == 0 or (options.no_skips and skipped > 0))

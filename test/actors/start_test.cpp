@@ -1,8 +1,8 @@
 #include "support/raw_client.hpp"
 
-#include <set>
-
 #include <caf/send.hpp>
+
+#include <set>
 
 namespace troupe::test {
 namespace {
@@ -170,7 +170,8 @@ TEST_CASE("instances on one loop share its connections, and any of them keeps th
   fail(1); // The others are both on the first loop.
   raw_client first{stage, "web"};
   raw_client second{stage, "web"};
-  CHECK(std::set{first.get("/").take().back(), second.get("/").take().back()} == std::set{'0', '2'});
+  CHECK(std::set{first.get("/").take().back(), second.get("/").take().back()} ==
+        std::set{'0', '2'});
   fail(0);
   CHECK(raw_client(stage, "web").get("/").take().back() == '2');
 }

@@ -30,8 +30,10 @@ public:
   task<> command(std::span<const std::string> args) override {
     it_ = co_await env().find<troupe::component>("it");
     count_ = std::stoi(args[2]);
-    const auto work =
-        it_ ? work_named(args[0]) : args[0] == "rpc" ? echoing(co_await env().provider("it"), std::stoul(args[3])) : echoing(args[0], std::stoul(args[3]));
+    const auto work = it_ ? work_named(args[0])
+                      : args[0] == "rpc"
+                          ? echoing(co_await env().provider("it"), std::stoul(args[3]))
+                          : echoing(args[0], std::stoul(args[3]));
     co_await run(work, std::chrono::milliseconds{200}); // Opens the connections.
     const auto began = env().now();
     const auto calls = co_await run(work, std::chrono::seconds{std::stoi(args[1])});
@@ -61,10 +63,11 @@ private:
   static work_function echoing(const std::string& address, std::size_t size) {
     test::Number sent;
     sent.set_note(std::string(size, 'x'));
-    return [callee = std::make_shared<troupe::grpc_client<test::Tally>>(address), sent]() -> task<> {
-      if ((co_await callee->call<test::Number>("Echo", sent)).note() != sent.note())
-        throw std::runtime_error{"the echo differs"};
-    };
+    return
+        [callee = std::make_shared<troupe::grpc_client<test::Tally>>(address), sent]() -> task<> {
+          if ((co_await callee->call<test::Number>("Echo", sent)).note() != sent.note())
+            throw std::runtime_error{"the echo differs"};
+        };
   }
 
   work_function work_named(const std::string& name) {

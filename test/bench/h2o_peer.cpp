@@ -3,9 +3,9 @@
 // it speaks TLS.
 
 #define H2O_USE_LIBUV 0
-#include <h2o.h>
-
 #include <boost/json.hpp>
+
+#include <h2o.h>
 
 #include <array>
 #include <csignal>

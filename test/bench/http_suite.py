@@ -57,11 +57,12 @@ class Row:
     def script(self):
         """For wrk."""
         headers = ", ".join(f"[{json.dumps(name)}] = {json.dumps(value)}" for name, value in self.headers.items())
+        script = f"wrk.headers = {{{headers}}}\n" + (f'wrk.method, wrk.body = "POST", [==[{self.body}]==]\n' if self.body else "")
+        if self.depth == 1 and not self.paths:
+            return script
         paths = ", ".join(map(json.dumps, self.paths or [self.path]))
-        method, body = ("POST", f"[==[{self.body}]==]") if self.body else ("GET", "nil")
-        return (f'init = function() all = {{}} for i, path in ipairs({{{paths}}}) do all[i] = wrk.format("{method}", path, {{{headers}}}, {body}):rep({self.depth}) end '
-                + ("turn = 0 end\nrequest = function() turn = turn % #all + 1 return all[turn] end" if self.paths else
-                   "wrk.request = function() return all[1] end end"))
+        return script + (f"init = function() all, turn = {{}}, 0 for i, path in ipairs({{{paths}}}) do all[i] = wrk.format(nil, path):rep({self.depth}) end end\n"
+                         "request = function() turn = turn % #all + 1 return all[turn] end")
 
 
 HELLO, SUBJECT = "/api/v1/hello/ada", "test/bench/subject"

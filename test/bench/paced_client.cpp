@@ -1,6 +1,6 @@
-// `paced_client PORT PATH RATE SECONDS` sends GETs to loopback over 64 connections, at random moments
-// that do not depend on the replies, and prints the 99th percentile of their times in seconds. A
-// time counts from when the request was due, so a server that stalls cannot hide it.
+// `paced_client PORT PATH RATE SECONDS` sends GETs to loopback over 64 connections, at random
+// moments that do not depend on the replies, and prints the 99th percentile of their times in
+// seconds. A time counts from when the request was due, so a server that stalls cannot hide it.
 
 #include <fmt/format.h>
 

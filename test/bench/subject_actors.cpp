@@ -1,5 +1,4 @@
 #include "subject.hpp"
-
 #include <troupe/messages.hpp>
 
 #include <caf/all.hpp>

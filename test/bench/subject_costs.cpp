@@ -1,7 +1,6 @@
 // The small things that a handler does, each in operations for a second of the process's CPU time.
 
 #include "subject.hpp"
-
 #include <troupe/config/toml.hpp>
 
 #include <boost/asio/co_spawn.hpp>
@@ -77,7 +76,8 @@ struct reloaded : troupe::worker<greeting> {};
 std::string config_of(int version) {
   std::string toml = "log.level = 'warn'\n";
   for (int i = 0; i < 20; ++i)
-    toml += fmt::format("[workers.w{}]\ntype = 'w'\nsettings.version = {}\n", i, i == 0 ? version : 0);
+    toml +=
+        fmt::format("[workers.w{}]\ntype = 'w'\nsettings.version = {}\n", i, i == 0 ? version : 0);
   return toml;
 }
 

@@ -107,14 +107,7 @@ component_spec component_spec::read(std::string_view name, const codec::reader& 
     in["password_file"].fail("cannot stand beside password");
   else if (table.password_file)
     spec.config.password = read_password(in["password_file"], *table.password_file);
-  const std::pair<std::string_view, bool> zeros[] = {
-      {"pool_size", table.pool_size == 0U},
-      {"max_calls", table.max_calls == 0U},
-      {"timeout", table.timeout == duration::zero()},
-      {"connect_timeout", table.connect_timeout == duration::zero()}};
-  for (const auto& [key, is_zero] : zeros)
-    if (is_zero)
-      in[key].fail("must be more than zero");
+  codec::refuse_zeros(in, table);
 
   const auto url = in["url"];
   if (const auto* found =

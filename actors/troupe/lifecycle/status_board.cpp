@@ -4,8 +4,7 @@
 
 namespace troupe {
 
-void status_board::list(const std::string& unit, unit_kind kind,
-                        vitals_ptr instances) {
+void status_board::list(const std::string& unit, unit_kind kind, vitals_ptr instances) {
   const std::lock_guard lock{mutex_};
   units_.insert_or_assign(
       unit, unit_rows{kind, std::vector<instance_rows>(instances->size()), instances});

@@ -31,8 +31,8 @@ supervisor::supervisor(pinned_actor& root, listener& events, placement place, bo
   directory::unit_entry entry{{}, place_.sockets};
   for (std::size_t index = 0; index < spec().instances; ++index) {
     auto& home = next_loop();
-    auto& added =
-        slots_.emplace_back(*this, index, home, spawn_unit(root.home_system(), home, common, index));
+    auto& added = slots_.emplace_back(*this, index, home,
+                                      spawn_unit(root.home_system(), home, common, index));
     root.monitor(added.actor);
     entry.actors.push_back(added.actor);
   }

@@ -90,7 +90,8 @@ void instance::begin(const msg::begin& order) {
       [this] {
         if (stopping_)
           return;
-        seat_->actor.log().info({{"event", "elected"}, {"token", gear().office->token()}}, "is elected");
+        seat_->actor.log().info({{"event", "elected"}, {"token", gear().office->token()}},
+                                "is elected");
         run_startup(after(scope_->home().now(), seat_->spec->start_timeout));
       },
       [this](time_point deadline) { step_down(deadline); });

@@ -25,8 +25,8 @@ struct placement {
 /// actor's loop.
 struct seat : placement {
   seat(pinned_actor& owner, const placement& given, std::size_t index)
-      : placement(given), index(index), vitals(&(*all_vitals)[index]), actor(owner), keep_actor(owner.handle()),
-        life(owner, root, spec->kind), budget(owner.home(), changed),
+      : placement(given), index(index), vitals(&(*all_vitals)[index]), actor(owner),
+        keep_actor(owner.handle()), life(owner, root, spec->kind), budget(owner.home(), changed),
         inbox(owner, vitals->waiting_asks),
         spans(app->tracer && spec->kind != unit_kind::node
                   ? std::make_unique<span_source>(app->tracer, spec->name)

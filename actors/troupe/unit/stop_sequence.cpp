@@ -75,9 +75,12 @@ task<> instance::drain_requests() {
   if (place.retiring)
     server.shut_door();
   // Across a restart, connections stay open.
-  const auto drained = [&] { return gear().requests.empty() && (!place.retiring || server.drained()); };
+  const auto drained = [&] {
+    return gear().requests.empty() && (!place.retiring || server.drained());
+  };
   if (!drained())
-    place.life.step(gear().requests.empty() ? "closing connections" : "draining " + gear().requests.describe());
+    place.life.step(gear().requests.empty() ? "closing connections"
+                                            : "draining " + gear().requests.describe());
   co_await place.budget.until(drained, mark::work);
   server.hold();
   co_await cut_short(gear().requests);
@@ -116,7 +119,8 @@ task<> instance::run_closers() {
     gear().closers.pop_back();
     // One that hangs leaves half of the time to the others.
     const auto now = scope_->home().now();
-    const auto half = gear().closers.empty() ? never : now + (seat_->budget.at(mark::closers) - now) / 2;
+    const auto half =
+        gear().closers.empty() ? never : now + (seat_->budget.at(mark::closers) - now) / 2;
     co_await run_hook("a closer", std::move(close), mark::closers, half);
   }
 }

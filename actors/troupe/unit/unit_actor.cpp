@@ -10,8 +10,9 @@ public:
   unit_actor(caf::actor_config& config, std::shared_ptr<loop> home,
              std::shared_ptr<const placement> place, std::size_t index)
       : pinned_actor(config, std::move(home), place->app->log),
-        root_(caf::actor_cast<caf::actor_control_block*>(place->root)), max_asks_(place->spec->max_asks),
-        vitals_(&(*place->all_vitals)[index]), place_(std::move(place)) {}
+        root_(caf::actor_cast<caf::actor_control_block*>(place->root)),
+        max_asks_(place->spec->max_asks), vitals_(&(*place->all_vitals)[index]),
+        place_(std::move(place)) {}
 
   const char* name() const override { return "troupe.unit"; }
 
@@ -37,9 +38,7 @@ private:
     return {};
   }
 
-  bool is_from_root(const caf::mailbox_element& element) const {
-    return element.sender == root_;
-  }
+  bool is_from_root(const caf::mailbox_element& element) const { return element.sender == root_; }
 
   bool is_for_user(const caf::mailbox_element& element) const {
     if (is_from_root(element) || is_own(element))
@@ -149,7 +148,8 @@ private:
 
 } // namespace
 
-caf::actor spawn_unit(caf::actor_system& system, loop& home, std::shared_ptr<const placement> place, std::size_t index) {
+caf::actor spawn_unit(caf::actor_system& system, loop& home, std::shared_ptr<const placement> place,
+                      std::size_t index) {
   return spawn_pinned<unit_actor>(system, home, std::move(place), index);
 }
 

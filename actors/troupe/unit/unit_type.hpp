@@ -27,18 +27,32 @@ struct unit_type {
   /// Each object is made from copies of `args`.
   template <class T, class... Args>
   static unit_type of(Args... args) {
-    static_assert(std::is_base_of_v<unit, T>,
-                  "a unit derives from troupe::service<> or troupe::worker<>");
-    static_assert(std::is_constructible_v<T, Args...>,
-                  "the unit has no constructor for the arguments of add<>()");
+    // One at a time, so that a mistake gives one error.
+    if constexpr (!std::is_base_of_v<unit, T>)
+      static_assert(codec::unsupported<T>,
+                    "a unit derives from troupe::service<> or troupe::worker<>");
+    else if constexpr (!std::is_constructible_v<T, Args...>)
+      static_assert(codec::unsupported<T>,
+                    "the unit has no constructor for the arguments of add<>()");
+    else if constexpr (!codec::described_struct<typename T::settings_type> &&
+                       !codec::read_as_foreign<typename T::settings_type>)
+      static_assert(codec::unsupported<T>,
+                    "describe the unit's settings with BOOST_DESCRIBE_STRUCT; for a toml::table, "
+                    "include <troupe/config/toml.hpp>");
+    else if constexpr (!requires(const typename T::settings_type& proposed) {
+                         { T::validate(proposed) } -> std::same_as<void>;
+                       })
+      static_assert(
+          codec::unsupported<T>,
+          "the validate hook is public and static: static void validate(const Settings&)");
+    else
+      return of_checked<T>(std::move(args)...);
+  }
+
+private:
+  template <class T, class... Args>
+  static unit_type of_checked(Args... args) {
     using settings_type = typename T::settings_type;
-    static_assert(codec::described_struct<settings_type> || codec::read_as_foreign<settings_type>,
-                  "describe the unit's settings with BOOST_DESCRIBE_STRUCT; for a toml::table, "
-                  "include <troupe/config/toml.hpp>");
-    static_assert(
-        requires(const settings_type& proposed) {
-          { T::validate(proposed) } -> std::same_as<void>;
-        }, "the validate hook is public and static: static void validate(const Settings&)");
     unit_type made;
     made.make = [args...] { return std::make_unique<T>(Args(args)...); };
     if constexpr (std::is_base_of_v<service_hooks, T>)

@@ -41,7 +41,8 @@ void message_queue::sort_in(node* newest) {
     oldest = std::exchange(newest, std::exchange(newest->next, oldest));
   while (oldest != nullptr) {
     auto* added = std::exchange(oldest, std::exchange(oldest->next, nullptr));
-    auto& its = static_cast<caf::mailbox_element*>(added)->mid.is_urgent_message() ? urgent_ : normal_;
+    auto& its =
+        static_cast<caf::mailbox_element*>(added)->mid.is_urgent_message() ? urgent_ : normal_;
     (its.first == nullptr ? its.first : its.last->next) = added;
     its.last = added;
   }

@@ -23,8 +23,9 @@ public:
   caf::mailbox_element_ptr pop();
   /// False if a message has come since `pop` found none.
   bool try_sleep() noexcept {
- node* empty = nullptr;
- return arrived_.compare_exchange_strong(empty, &asleep_); }
+    node* empty = nullptr;
+    return arrived_.compare_exchange_strong(empty, &asleep_);
+  }
   bool is_asleep() const noexcept { return arrived_.load() == &asleep_; }
 
   void close();

@@ -15,7 +15,7 @@ constexpr quantity_unit units[] = {
 } // namespace
 
 std::optional<byte_size> parse_byte_size(std::string_view text) {
-  if (const auto bare = parse_number<std::size_t>(trim(text)))
+  if (const auto bare = parse_number<std::size_t>(trim(text)); bare && *bare <= INT64_MAX)
     return byte_size{*bare};
   if (const auto bytes = parse_quantity(text, units))
     return byte_size{static_cast<std::size_t>(*bytes)};

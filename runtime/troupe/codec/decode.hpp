@@ -53,9 +53,10 @@ void decode_struct(const reader& in, T& out) {
 template <described_struct T>
 void refuse_zeros(const reader& table, const T& limits, std::string_view spared = {}) {
   for_each_member(limits, [&]<class Member>(std::string_view name, const Member& limit) {
-    if constexpr (std::is_same_v<Member, std::size_t> || std::is_same_v<Member, byte_size> ||
-                  std::is_same_v<Member, duration>)
-      if (limit == Member{} && name != spared)
+    using amount = decltype(std::optional{limit})::value_type;
+    if constexpr (std::is_same_v<amount, std::size_t> || std::is_same_v<amount, byte_size> ||
+                  std::is_same_v<amount, duration>)
+      if (limit == amount{} && name != spared)
         table[name].fail("must be more than zero");
   });
 }

@@ -49,7 +49,8 @@ public:
   template <class F>
   static void post(fiber_ptr target, F work) {
     auto& home = target->scope_->home();
-    home.post([target = std::move(target), work = std::move(work)]() mutable { target->run(work); });
+    home.post(
+        [target = std::move(target), work = std::move(work)]() mutable { target->run(work); });
   }
 
   /// Runs callbacks as part of this fiber.

@@ -113,7 +113,8 @@ private:
   std::atomic<const char*> owner_ = nullptr;
   std::atomic<const char*> what_ = nullptr;
   std::atomic<bool> tainted_ = false;
-  std::unique_ptr<loop_engine> engine_;
+  /// Other threads read it to post, so it is apart from what the loop keeps writing.
+  alignas(64) std::unique_ptr<loop_engine> engine_;
 };
 
 /// Leaks `object` on purpose, because abandoned code may still use it.

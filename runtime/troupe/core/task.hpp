@@ -40,7 +40,11 @@ task<> call_as_task(F& f, const Args&... args) {
 /// Makes a `task_function` of a plain function or a coroutine, dropping any value.
 template <class F>
 task_function to_task_function(F f) {
-  if constexpr (std::is_same_v<std::invoke_result_t<F&>, task<>>)
+  if constexpr (!std::is_invocable_v<F&>)
+    static_assert(
+        std::is_invocable_v<F&>,
+        "a job, an interval or a closer takes no arguments; let it capture what it needs");
+  else if constexpr (std::is_same_v<std::invoke_result_t<F&>, task<>>)
     return f;
   else
     return [f = std::move(f)]() mutable { return call_as_task(f); };

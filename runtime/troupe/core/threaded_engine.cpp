@@ -19,6 +19,14 @@ constexpr unsigned longest_polling_pause = 64;
 /// Posted work yields to sockets and timers after this many jobs.
 constexpr std::size_t jobs_per_turn = 256;
 
+/// Its holders are done in less time than it takes to sleep on it.
+std::unique_lock<std::mutex> eagerly_lock(std::mutex& mutex) {
+  for (int tries = 0; tries < 100; ++tries)
+    if (std::unique_lock lock{mutex, std::try_to_lock})
+      return lock;
+  return std::unique_lock{mutex};
+}
+
 } // namespace
 
 threaded_engine::threaded_engine(loop& self, loop::stray_handler on_stray)
@@ -45,7 +53,7 @@ void threaded_engine::post_local(callback work) {
 }
 
 void threaded_engine::post_remote(callback work, bool last) {
-  const std::lock_guard lock{mutex_};
+  const auto lock = eagerly_lock(mutex_);
   if (refusing_)
     return;
   refusing_ = last;
@@ -81,7 +89,8 @@ std::size_t threaded_engine::run_batch() {
 }
 
 void threaded_engine::drain_local() {
-  for (std::size_t done = 0; done < jobs_per_turn && !local_.empty() && !ended_; done += run_batch())
+  for (std::size_t done = 0; done < jobs_per_turn && !local_.empty() && !ended_;
+       done += run_batch())
     batch_.swap(local_);
   draining_ = !local_.empty();
   if (draining_)
@@ -100,7 +109,7 @@ void threaded_engine::with_local(Work work) {
 
 void threaded_engine::drain_remote() {
   {
-    const std::lock_guard lock{mutex_};
+    const auto lock = eagerly_lock(mutex_);
     has_remote_.store(false, std::memory_order_relaxed);
     batch_.swap(remote_);
   }
@@ -164,7 +173,7 @@ void threaded_engine::note_work(time_point arrived) {
 /// While another loop keeps posting, both stay out of the kernel for a moment.
 void threaded_engine::listen_for_remote() {
   const auto set_listening = [this](bool on) {
-    const std::lock_guard lock{mutex_};
+    const auto lock = eagerly_lock(mutex_);
     listening_ = on;
   };
   auto now = self_.now();
@@ -172,7 +181,8 @@ void threaded_engine::listen_for_remote() {
     return;
   set_listening(true);
   for (const auto end = now + longest_listening;
-       now < end && now - last_remote_ < remote_patience && !draining_ && !is_closed(); now = self_.now())
+       now < end && now - last_remote_ < remote_patience && !draining_ && !is_closed();
+       now = self_.now())
     if (has_remote_.load(std::memory_order_relaxed))
       drain_remote();
   set_listening(false);

@@ -46,14 +46,15 @@ private:
   std::vector<callback> batch_;
   bool draining_ = false;
 
-  std::mutex mutex_;
+  // What other threads write has cache lines of its own, and what the loop spins on another.
+  alignas(64) std::mutex mutex_;
   std::vector<callback> remote_;
   bool refusing_ = false;
   /// While it is set, the loop looks at `has_remote_` by itself, and need not be woken.
   bool listening_ = false;
-  std::atomic<bool> has_remote_ = false;
+  alignas(64) std::atomic<bool> has_remote_ = false;
 
-  boost::asio::steady_timer alarm_{io};
+  alignas(64) boost::asio::steady_timer alarm_{io};
   time_point alarm_at_ = never;
 
   boost::asio::posix::basic_stream_descriptor<boost::asio::io_context::executor_type> sockets_{io};

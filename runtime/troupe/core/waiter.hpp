@@ -23,7 +23,8 @@ public:
     return boost::asio::async_initiate<const boost::asio::deferred_t&, void()>(
         [this](auto handler) {
           // Either way restores the handler's context; Asio's costs three copies of its executor.
-          begin([owner = fiber::find(handler.get_executor()), handler = std::move(handler)]() mutable {
+          begin([owner = fiber::find(handler.get_executor()),
+                 handler = std::move(handler)]() mutable {
             if (owner)
               fiber::post(std::move(owner), std::move(handler));
             else

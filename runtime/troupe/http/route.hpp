@@ -1,14 +1,11 @@
 #pragma once
 
+#include "troupe/core/handler.hpp"
 #include "troupe/http/request.hpp"
 
 namespace troupe::http {
 
-/// A handler with its arguments and result adapted. One of the two is set.
-struct handler {
-  unique_function<void(request&)> plain;
-  unique_function<task<>(request&)> coroutine;
-};
+using handler = request_handler<request>;
 
 struct route_meter;
 

@@ -62,10 +62,13 @@ public:
   router& use(std::string_view prefix, F f) {
     if constexpr (std::is_invocable_r_v<task<>, F&, request&, next>) {
       return add({std::string{prefix}, {}, std::move(f)});
-    } else {
-      static_assert(std::is_void_v<std::invoke_result_t<F&, request&>>,
-                    "middleware is void(request&) or task<>(request&, next)");
+    } else if constexpr (requires(request& req) {
+                           { f(req) } -> std::same_as<void>;
+                         }) {
       return add({std::string{prefix}, std::move(f), {}});
+    } else {
+      static_assert(codec::unsupported<F>,
+                    "middleware is void(request&) or task<>(request&, next)");
     }
   }
 

@@ -12,7 +12,6 @@ namespace troupe::mysql_driver {
 struct closer {
   void operator()(MYSQL* session) const noexcept { mysql_close(session); }
   void operator()(MYSQL_STMT* statement) const noexcept { mysql_stmt_close(statement); }
-  void operator()(MYSQL_RES* result) const noexcept { mysql_free_result(result); }
 };
 using session_ptr = std::unique_ptr<MYSQL, closer>;
 

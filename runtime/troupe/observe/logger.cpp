@@ -26,13 +26,13 @@ bool logger::enabled(log_level level) const noexcept {
 void logger::write(log_level level, fields extra, std::string message) const {
   if (enabled(level))
     source_->queue->push({.time = {},
-                  .level = level,
-                  .unit = unit(),
-                  .instance = instance(),
-                  .request_id = std::string{request_context::current().id.text()},
-                  .trace_id = request_context::current().trace.id_text(),
-                  .message = std::move(message),
-                  .fields = extra});
+                          .level = level,
+                          .unit = unit(),
+                          .instance = instance(),
+                          .request_id = std::string{request_context::current().id.text()},
+                          .trace_id = request_context::current().trace.id_text(),
+                          .message = std::move(message),
+                          .fields = extra});
 }
 
 std::shared_ptr<scope> logger::make_scope(loop& home, std::string_view owner) const {

@@ -1,8 +1,6 @@
 #pragma once
 
-#include "troupe/core/result.hpp"
-#include "troupe/core/signature.hpp"
-#include "troupe/core/task.hpp"
+#include "troupe/core/handler.hpp"
 #include "troupe/rpc/frame.hpp"
 
 #include <map>
@@ -37,29 +35,22 @@ public:
 
 namespace detail {
 
-template <class T>
-void respond(request& to, const T& value) {
-  if constexpr (is_result<T>) {
-    if (value)
-      respond(to, value.value());
-    else
-      to.failure = value.error();
-  } else if constexpr (std::is_same_v<T, error>) {
-    to.failure = value;
-  } else if constexpr (!std::is_same_v<T, nothing>) {
+struct protocol {
+  using request = rpc::request;
+
+  template <class T>
+  static auto body(request& from) {
+    return read<std::conditional_t<std::is_same_v<T, std::string_view>, std::string, T>>(
+        from.sent.format, from.sent.body);
+  }
+
+  template <class T>
+  static void reply(request& to, const T& value) {
     write(to.reply, value);
   }
-}
 
-template <class Parameter>
-decltype(auto) argument(request& from) {
-  using wanted = std::remove_cvref_t<Parameter>;
-  if constexpr (std::is_same_v<wanted, request>)
-    return (from);
-  else
-    return read<std::conditional_t<std::is_same_v<wanted, std::string_view>, std::string, wanted>>(
-        from.sent.format, from.sent.body);
-}
+  static void fail(request& to, const error& failure) { to.failure = failure; }
+};
 
 /// What a handler that returns `T` answers with.
 template <class T>
@@ -75,18 +66,17 @@ struct reply_of<result<T>> : reply_of<T> {};
 /// `rpc::request&`, both or nothing, and returns the reply, a `result` of it or nothing.
 class methods {
 public:
-  /// One of the functions is set.
-  struct handler {
-    unique_function<void(request&)> plain;
-    unique_function<task<>(request&)> coroutine;
-  };
+  using handler = request_handler<request>;
 
   template <class F>
   methods& add(std::string name, F f) {
-    static_assert(troupe::detail::has_signature<F>,
-                  "an RPC handler names the types of its parameters");
-    return insert(std::move(name),
-                  adapt(std::move(f), typename troupe::detail::signature_of<F>::arguments{}));
+    using adapter = troupe::detail::handler_adapter<detail::protocol>;
+    if constexpr (adapter::takes<F>())
+      return insert(std::move(name), adapter::adapt(std::move(f)));
+    else
+      static_assert(codec::unsupported<F>,
+                    "an RPC handler takes one argument of a named type (by value or const "
+                    "reference), a troupe::rpc::request&, both or nothing");
   }
 
   template <class Argument, class Reply, class F>
@@ -108,29 +98,6 @@ public:
   const handler* find(std::string_view name) const noexcept;
 
 private:
-  // Each call is one expression with its arguments, so that a coroutine may take them by reference.
-  template <class F, class... Parameters>
-  static handler adapt(F f, boost::mp11::mp_list<Parameters...> /*parameters*/) {
-    using returned = std::invoke_result_t<F&, Parameters...>;
-    handler made;
-    if constexpr (is_task<returned>) {
-      made.coroutine = [f = std::move(f)]([[maybe_unused]] request& call) mutable -> task<> {
-        if constexpr (std::is_same_v<returned, task<>>)
-          co_await f(detail::argument<Parameters>(call)...);
-        else
-          detail::respond(call, co_await f(detail::argument<Parameters>(call)...));
-      };
-    } else {
-      made.plain = [f = std::move(f)]([[maybe_unused]] request& call) mutable {
-        if constexpr (std::is_void_v<returned>)
-          f(detail::argument<Parameters>(call)...);
-        else
-          detail::respond(call, f(detail::argument<Parameters>(call)...));
-      };
-    }
-    return made;
-  }
-
   methods& insert(std::string name, handler added);
 
   std::map<std::string, handler, std::less<>> handlers_;

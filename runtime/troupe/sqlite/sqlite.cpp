@@ -28,8 +28,8 @@ std::string path_of(const component_config& config) {
 
 /// Whether `text` is worth offering to a reader, which has the last word.
 bool looks_like_query(std::string_view text) {
-  text = trim(text);
-  return iequals(text.substr(0, 6), "select") || iequals(text.substr(0, 4), "with");
+  const auto operation = operation_of(text);
+  return operation == "SELECT" || operation == "WITH";
 }
 
 class session final : public sql_session {
