@@ -39,9 +39,11 @@ def main():
     parser.add_argument("pattern", nargs="?", default="", help="run only the tests whose names contain it")
     parser.add_argument("--no-skips", action="store_true", help="fail if a test is skipped")
     parser.add_argument("--instrumented", action="store_true", help="leave out test/package, whose programs would lack the sanitizer")
+    parser.add_argument("--in-process", action="store_true", help="of the Python tests, run only those of the stage")
     options = parser.parse_args()
     unit_passed, unit_failed = run_unit_tests(options.pattern)
-    passed, failed, skipped = run_python_tests(options.pattern, ["process"] if options.instrumented else ["process", "package"])
+    passed, failed, skipped = run_python_tests("test_stage." if options.in_process else options.pattern,
+                                               ["process"] if options.instrumented else ["process", "package"])
     passed, failed = passed + unit_passed, failed + unit_failed
     print(f"{passed} passed, {failed} failed, {skipped} skipped")
     return int(failed > 0 or passed == 0 or (options.no_skips and skipped > 0))

@@ -137,6 +137,14 @@ TEST_CASE("a singleton steps down while discovery is cut off, and leads again af
   CHECK(stage.states("one").back() == "ready");
 }
 
+TEST_CASE("work that never lets time pass is an error, not a hang") {
+  simulation clock;
+  const auto home = loop::start(clock, "busy", [](const auto&) {});
+  const std::function<void()> again = [&] { home->post([&] { again(); }); };
+  again();
+  CHECK_HAS(thrown_by([&] { clock.settle(); }), "no time has passed");
+}
+
 TEST_CASE("a plain actor's timeouts follow the stage's clock") {
   office stage;
   stage.advance(1s);

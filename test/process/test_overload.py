@@ -163,6 +163,12 @@ class Overload(TestCase):
         eventually(lambda: self.process.request("POST", "/echo", b"x" * MIB).status == 200, "room for a large request")
         self.assert_comes_back()
 
+    def test_idle_connections_hold_nothing_against_large_calls(self):
+        self.serve('max_buffered = "8MiB"')
+        for _ in range(40):
+            client = self.enterContext(rpcx.Client(self.rpc))
+            self.assertEqual(len(client.call("drill", "echo", b"x" * 400_000, rpcx.RAW).body), 400_000)
+
     def test_slow_readers(self):
         self.serve('max_buffered = "64MiB"')
         # The kernel takes up to half of each reply.

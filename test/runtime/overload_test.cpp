@@ -23,6 +23,8 @@ struct small_stage : scripted_stage {
     add("web", {.routes = [](env&, http::router& http) {
           http.post("/size", [](std::string_view body) { return body.size(); });
           http.get("/large", [] { return std::string(std::size_t{32} << 20, 'x'); });
+          http.get("/wait", [] { return sleep(5s); });
+          http.post("/later", [](std::string body) -> task<std::string> { co_return body; });
           http.get("/small", [] { return "small"; });
         }});
     start("services.web.http = {listen = '127.0.0.1:0', limits.max_buffered = '128KiB'}");
@@ -31,7 +33,8 @@ struct small_stage : scripted_stage {
 
 TEST_SUITE_BEGIN("overload");
 
-TEST_CASE("the backlog of one stall is served, however long the stall and however often") {
+TEST_CASE(
+    "the backlog of a stall is served for max_wait, however long the stall and however often") {
   waits queue;
   for (const duration stall : {0s, 60s})
     for (duration at = 0s; at < 1s; at += 100ms)
@@ -71,6 +74,15 @@ TEST_CASE(
   for (auto& each : senders)
     CHECK_HAS(each.take(), "HTTP/1.1 408");
   CHECK_HAS(raw_client(stage, "web").send(head).send("123456789").take(), "\r\n\r\n9");
+}
+
+TEST_CASE("while suspended requests fill max_buffered, a small body is still taken") {
+  small_stage stage;
+  std::list<raw_client> waiting;
+  for (int i = 0; i < 20; ++i)
+    waiting.emplace_back(stage, "web").get("/wait");
+  const auto* request = "POST /later HTTP/1.1\r\nHost: test\r\nContent-Length: 2\r\n\r\nhi";
+  CHECK_HAS(raw_client(stage, "web").send(request).take(), "HTTP/1.1 200");
 }
 
 TEST_CASE("past max_buffered of unread replies, only probes are answered until those are dropped") {

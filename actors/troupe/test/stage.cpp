@@ -42,7 +42,11 @@ stage::~stage() {
     fmt::print(stderr, "{}\n", story());
   clock->calm();
   app.request_stop("the test is over");
-  clock->run_until([this] { return scenery_->open_calls == 0; });
+  try {
+    clock->run_until([this] { return scenery_->open_calls == 0; });
+  } catch (const error& failure) {
+    fmt::print(stderr, "a call from the stage has not ended: {}\n", failure.message());
+  }
   if (scenery_->callers)
     scenery_->callers->close();
 }

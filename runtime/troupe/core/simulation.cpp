@@ -13,6 +13,8 @@ namespace {
 /// On average.
 constexpr std::uint64_t steps_at_one_pace = 64;
 
+constexpr std::uint64_t most_steps_at_once = 10'000'000;
+
 stepped_engine& engine_of(loop& turned) {
   return static_cast<stepped_engine&>(turned.engine());
 }
@@ -29,8 +31,13 @@ bool simulation::step(time_point limit) {
     if (next == never || next <= now())
       return false;
     now_ = next;
+    steps_until_now_ = steps_;
   }
-  ++steps_;
+  if (++steps_ - steps_until_now_ > most_steps_at_once) {
+    steps_until_now_ = steps_;
+    throw timed_out("the simulation has taken ten million steps and no time has passed; does a "
+                    "task loop without ever sleeping?");
+  }
   return true;
 }
 

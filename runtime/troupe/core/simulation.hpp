@@ -87,6 +87,7 @@ private:
   std::atomic<std::uint64_t> seed_;
   std::atomic<time_point> now_{};
   std::uint64_t steps_ = 0;
+  std::uint64_t steps_until_now_ = 0;
   /// From this and its position follows the pace of each.
   std::uint64_t paces_ = random();
   std::vector<driven_loop> loops_;

@@ -13,6 +13,8 @@ using progress = request_parser::progress;
 
 /// With this much unsent, nothing more is produced.
 constexpr std::size_t high_water = 64 * std::size_t{1024};
+/// `max_requests` bounds those with no more body than this.
+constexpr std::size_t small_request = 8 * std::size_t{1024};
 constexpr duration linger = 2s;
 
 // While the server closes: a client that has only just connected or been answered is likely to be
@@ -215,9 +217,18 @@ void connection::take_requests() {
 }
 
 void connection::count_buffers() {
-  const bool holds_input = exchange_ && (phase_ != phase::reading || is_receiving());
-  buffers_.set(holds_input ? exchange_->in.capacity() + exchange_->parser.capacity() : 0,
-               exchange_ && !exchange_->out.empty() ? exchange_->out.capacity() : 0);
+  if (!exchange_) {
+    buffers_.set(0, 0);
+    return;
+  }
+  // Buffers grow by doubling. What an earlier request has left them with is not this one's doing.
+  const auto& [in, out, current, seen, parser] = *exchange_;
+  const auto input =
+      in.size() + parser.gathered() + (phase_ != phase::reading ? current.body().size() : 0);
+  buffers_.set(phase_ != phase::reading || is_receiving()
+                   ? std::min(in.capacity() + parser.capacity(), small_request + 2 * input)
+                   : 0,
+               out.empty() ? 0 : out.capacity());
 }
 
 void connection::begin_request() {
@@ -295,7 +306,7 @@ const char* connection::overload(bool would_wait) {
     return nullptr;
   const auto running = server_.handlers_ != nullptr ? server_.handlers_->size() : 0;
   if (server_.waiting_ + running >= server_.options_.limits.max_requests ||
-      (server_.pressure_.input_is_full() && !exchange_->current.body().empty()))
+      (server_.pressure_.input_is_full() && exchange_->current.body().size() > small_request))
     return "overloaded: too many requests are waiting";
   return nullptr;
 }

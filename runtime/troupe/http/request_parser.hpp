@@ -31,6 +31,9 @@ public:
   /// The bytes that it holds on to between requests.
   std::size_t capacity() const noexcept { return head_.capacity() + chunks_.capacity(); }
 
+  /// Those of a chunked body that is awaited.
+  std::size_t gathered() const noexcept { return in_body_ ? chunks_.size() : 0; }
+
   const error& failure() const noexcept { return failure_; }
 
 private:

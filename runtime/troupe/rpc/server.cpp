@@ -11,6 +11,9 @@ using namespace std::chrono_literals;
 
 /// With this much unsent, a connection's further calls wait.
 constexpr std::size_t high_water = 256 * std::size_t{1024};
+/// A connection keeps a larger buffer than this for only so long.
+constexpr std::size_t spare_buffer = 32 * std::size_t{1024};
+constexpr duration spare_time = 100ms;
 /// How long a closing server still takes calls, which may have been on their way.
 constexpr duration closing_grace = 200ms;
 
@@ -102,18 +105,24 @@ private:
     return nullptr;
   }
 
-  /// While memory is short, it keeps no spare buffer, and ends rather than wait for a large frame.
-  void count_buffers() {
-    auto& pressure = server_.pressure_;
-    buffers_->set(input_capacity(), output_capacity());
-    if (!pressure.input_is_full() && !pressure.output_is_full())
-      return;
-    if (pressure.input_is_full() && unhandled() > high_water) {
+  /// It gives back large buffers once it is quiet, and while memory is short it ends rather than
+  /// wait for a large frame.
+  void count_buffers(time_point now) {
+    const auto count = [this] {
+      buffers_->set(unhandled() > 0 ? input_capacity() : 0, unsent() > 0 ? output_capacity() : 0);
+    };
+    count();
+    if (server_.pressure_.input_is_full() && unhandled() > high_water) {
       is_cut_off_ = true;
       drop_input();
+      count();
     }
-    shrink(0);
-    buffers_->set(input_capacity(), output_capacity());
+    if (std::max(input_capacity(), output_capacity()) <= spare_buffer)
+      return;
+    if (const auto quiet = std::max(last_read, last_written) + spare_time; now < quiet)
+      alarm_.set_by(quiet);
+    else
+      shrink(spare_buffer);
   }
 
   bool has_token(const frame& call) const {
@@ -127,7 +136,7 @@ private:
 
   void on_progress() override {
     const auto now = home.now();
-    count_buffers();
+    count_buffers(now);
     frame_began_ = unhandled() > 0 && wants_frames() ? std::min(frame_began_, now) : never;
     if (!wants_frames())
       heeded_since_ = never;
