@@ -97,7 +97,8 @@ TEST_CASE("two apps run in one process, each with its own units") {
 TEST_CASE("install and stop work from any thread, actor or observer") {
   diary book;
   caf::actor_system_config settings;
-  caf::actor_system system{settings};
+  // The default scheduler has spin locks, which ThreadSanitizer cannot see into.
+  caf::actor_system system{settings.set("scheduler.policy", caf::atom("sharing"))};
   app app{system};
   app.add<diarist>("d", &book, std::vector<int>{}).log_to(ignore).start({});
   const auto table = config::text("type = 'd'");

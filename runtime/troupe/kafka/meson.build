@@ -6,4 +6,5 @@ sources = [
   'library.cpp',
   'partition_reader.cpp',
   'producer.cpp',
+  'race_detector.cpp',
 ]
