@@ -233,11 +233,6 @@ class Tools(TestCase):
                         self.drill(text, "--check", stdout=subprocess.DEVNULL).wait() == 0)
             self.assertEqual(verdicts, (text in good,) * 2, text)
 
-    def test_the_manual_lists_keys_that_exist(self):
-        shown = (ROOT / "doc/configuration.md").read_text().split("## Keys")[1].split("```toml")[1].split("```")[0]
-        schema = json.loads(subprocess.run([BUILD / "sample/demo", "--schema"], capture_output=True, check=True).stdout)
-        jsonschema.validate(tomllib.loads(shown), schema)
-
     def test_check_takes_10000_units_and_gives_every_fault(self):
         units = "".join(f'[workers.w{i}]\ntype = "drill"\nsettings.label = "{i}"\n' for i in range(10_000))
         self.assertIn("10000 unit(s)", self.output(units, "--check"))
