@@ -14,7 +14,7 @@ import tomllib
 
 import jsonschema
 
-from harness import BUILD, ROOT, Reply, TestCase, eventually
+from harness import BUILD, Reply, TestCase, eventually
 
 PADDING = "x" * 5000
 
