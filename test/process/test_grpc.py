@@ -81,13 +81,17 @@ class Grpc(TestCase):
         self.assertEqual(self.process.stop(), 0)
 
     def test_errors_keep_their_codes_and_details_stay_private(self):
-        call = self.connect(TALLY.replace('grpc = "127.0.0.1:0"', 'grpc = {listen = "127.0.0.1:0", limits.request_timeout = "300ms"}'))
+        call = self.connect()
         self.assertEqual(self.failure(call("Wait"), self.number(note="refuse")), (CODE.ALREADY_EXISTS, "it is taken", "40907"))
         self.assertEqual(self.failure(call("Wait"), self.number(note="throw")), (CODE.INTERNAL, "internal error", "50000"))
-        self.assertEqual(self.failure(call("Wait"), self.number(value=60_000))[::2], (CODE.DEADLINE_EXCEEDED, "50492"))
         self.assertEqual(self.failure(call("Missing"), self.number())[0], CODE.UNIMPLEMENTED)
         self.assertEqual(self.failure(self.link.unary_unary("/test.Tally/Wait"), b"\xff")[0], CODE.INVALID_ARGUMENT)
         self.assertEqual(self.failure(call("Wait"), self.number(note="x" * 5_000_000))[0], CODE.RESOURCE_EXHAUSTED)
+        self.assertEqual(self.process.stop(), 0)
+
+    def test_a_call_ends_at_the_request_timeout(self):
+        call = self.connect(TALLY.replace('grpc = "127.0.0.1:0"', 'grpc = {listen = "127.0.0.1:0", limits.request_timeout = "300ms"}'))
+        self.assertEqual(self.failure(call("Wait"), self.number(value=60_000))[::2], (CODE.DEADLINE_EXCEEDED, "50492"))
         self.assertEqual(self.process.stop(), 0)
 
     def test_a_stream_that_is_broken_off_is_not_taken_for_whole(self):
