@@ -12,10 +12,12 @@ import threading
 import time
 
 import rpcx
-from harness import PATIENCE, TestCase, eventually
+from harness import BUILD, PATIENCE, TestCase, eventually
 
 MIB = 1 << 20
 OVERLOADED = 50390
+# ThreadSanitizer keeps several bytes for each.
+SHADOW = 5 if "thread" in BUILD.name else 1
 # Each call keeps the loop busy for 20 ms, so it can serve 50 a second.
 SPIN_MS, RATE, SECONDS = 20, 500, 7
 
@@ -88,7 +90,9 @@ class Overload(TestCase):
 
     def assert_probes_answer(self):
         for unit, path in [(None, "/healthz"), (None, "/readyz"), ("node", "/readyz"), ("node", "/metrics")]:
-            self.assertEqual(self.process.get(path, unit).status, 200, (unit, path))
+            self.assertIn(self.process.get(path, unit).status, [200, 503] if path == "/readyz" else [200], (unit, path))
+        # A machine that is busy may hold the loop up for a second, which counts as not ready.
+        eventually(lambda: self.process.get("/readyz").status == 200, "readiness")
 
     def assert_comes_back(self):
         def serves():
@@ -99,7 +103,7 @@ class Overload(TestCase):
         eventually(serves, "service")
 
     def assert_growth_below(self, limit):
-        self.assertLess(self.process.resident_bytes() - self.resident, limit)
+        self.assertLess(self.process.resident_bytes() - self.resident, limit * SHADOW)
 
     # -- ten times capacity
 

@@ -11,6 +11,13 @@
 
 namespace troupe::codec {
 
+/// Apart from `encode`, so that it is one error however many formats there are.
+template <class T>
+void refuse_to_write() {
+  static_assert(unsupported<T>, "Troupe cannot write this type: describe it with "
+                                "BOOST_DESCRIBE_STRUCT or BOOST_DESCRIBE_ENUM");
+}
+
 /// Writes `value` in a format such as `json::format`. A `secret` is written as "***".
 template <class Format, class T>
 void encode(const Format& out, const T& value) {
@@ -74,8 +81,7 @@ void encode(const Format& out, const T& value) {
     }
     out.end_list();
   } else {
-    static_assert(unsupported<T>, "Troupe cannot write this type: describe it with "
-                                  "BOOST_DESCRIBE_STRUCT or BOOST_DESCRIBE_ENUM");
+    refuse_to_write<T>();
   }
 }
 

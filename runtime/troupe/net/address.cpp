@@ -46,9 +46,10 @@ std::optional<address> address::parse(std::string_view text) {
   const bool bracketed = host.size() > 2 && host.front() == '[' && host.back() == ']';
   if (bracketed)
     host = host.substr(1, host.size() - 2);
+  const bool is_ipv6 = bracketed && host.find(':') != std::string_view::npos;
   const auto allowed = [&](char c) {
     return is_alphanumeric(c) || c == '.' || c == '-' || c == '_' ||
-           (bracketed && (c == ':' || c == '%'));
+           (is_ipv6 && (c == ':' || c == '%'));
   };
   if (!port || !std::ranges::all_of(host, allowed))
     return std::nullopt;
