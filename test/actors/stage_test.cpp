@@ -1,6 +1,7 @@
 // The public stage itself.
 
 #include "support/checks.hpp"
+#include "support/plain_actor.hpp"
 #include <troupe/test/stage.hpp>
 
 #include <caf/all.hpp>
@@ -149,7 +150,7 @@ TEST_CASE("a plain actor's timeouts follow the stage's clock") {
   office stage;
   stage.advance(1s);
   std::optional<duration> woken;
-  stage.system().spawn([&](caf::event_based_actor* self) -> caf::behavior {
+  spawn_plain(stage.system(), [&](caf::event_based_actor* self) -> caf::behavior {
     self->delayed_send(self, 5s, 1);
     return {[&, self](int) {
       woken = stage.elapsed();

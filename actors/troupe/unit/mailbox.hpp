@@ -2,6 +2,7 @@
 
 #include "troupe/caf/ask.hpp"
 #include "troupe/caf/errors.hpp"
+#include "troupe/codec/traits.hpp"
 #include "troupe/core/result.hpp"
 #include "troupe/core/signature.hpp"
 #include "troupe/core/task.hpp"
@@ -41,8 +42,7 @@ private:
   /// Whether it is none of the types to which CAF gives a meaning, such as a promise.
   template <class T>
   static constexpr bool is_plain_value =
-      std::is_arithmetic_v<T> || std::is_same_v<T, std::string> ||
-      boost::describe::has_describe_members<T>::value;
+      std::is_arithmetic_v<T> || std::is_same_v<T, std::string> || codec::described_struct<T>;
 
   template <class T>
   static caf::message to_reply(T value) {

@@ -108,8 +108,8 @@ caf::resumable::resume_result pinned_actor::resume(caf::execution_unit* /*unused
 bool pinned_actor::cleanup(caf::error&& reason, caf::execution_unit* host) {
   messages_.close();
   // The classes in between wake CAF's clock, to cancel timeouts that this actor never sets.
-  return caf::monitorable_actor::cleanup(std::move(reason),
-                                         host); // NOLINT(bugprone-parent-virtual-call)
+  // NOLINTNEXTLINE(bugprone-parent-virtual-call)
+  return caf::monitorable_actor::cleanup(std::move(reason), host);
 }
 
 task<> pinned_actor::catch_up() {

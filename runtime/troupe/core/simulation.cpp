@@ -117,7 +117,8 @@ bool simulation::step_now() {
     if (!has_work(i))
       continue;
     const auto pace = std::uint64_t{1} << (mix(paces_ + i) % 3 * 3);
-    if (random() % (total += pace) < pace)
+    total += pace;
+    if (random() % total < pace)
       chosen = i;
   }
   if (total == 0)

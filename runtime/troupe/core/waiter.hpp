@@ -23,8 +23,8 @@ public:
     return boost::asio::async_initiate<const boost::asio::deferred_t&, void()>(
         [this](auto handler) {
           // Either way restores the handler's context; Asio's costs three copies of its executor.
-          begin([owner = fiber::find(handler.get_executor()),
-                 handler = std::move(handler)]() mutable {
+          auto found = fiber::find(handler.get_executor());
+          begin([owner = std::move(found), handler = std::move(handler)]() mutable {
             if (owner)
               fiber::post(std::move(owner), std::move(handler));
             else

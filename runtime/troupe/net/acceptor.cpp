@@ -4,6 +4,7 @@
 #include "troupe/core/io_watch.hpp"
 #include "troupe/core/loop.hpp"
 #include "troupe/core/timer.hpp"
+#include "troupe/net/pressure.hpp"
 
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -90,19 +91,19 @@ private:
       if (left <= reserve)
         warn("few descriptors are left, so new connections are refused");
       if (left <= reserve / 2)
-        return rest();
+        return rest(left <= reserve / 4 ? 2 * pressure::surplus_time : pause_after_failure);
     }
   }
 
   /// Out of descriptors or memory: the connection stays in the backlog until some are free.
   void pause(int failure) {
     warn("cannot accept a connection: " + system_message(failure));
-    rest();
+    rest(pause_after_failure);
   }
 
-  void rest() {
+  void rest(duration span) {
     watch_.want({});
-    resume_.set(home_.now() + pause_after_failure);
+    resume_.set(home_.now() + span);
   }
 
   void warn(std::string_view text) {
