@@ -1,3 +1,4 @@
+executable('almanac', 'almanac.cpp', dependencies: troupe_dep)
 executable('drill', 'drill.cpp', dependencies: [troupe_dep, all_parts])
 executable('patron', 'patron.cpp', dependencies: [troupe_dep, all_parts])
 executable('showcase', 'showcase.cpp', dependencies: troupe_dep)

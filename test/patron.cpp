@@ -3,8 +3,6 @@
 #include "../sample/every_part.hpp"
 #include <troupe/core/task_group.hpp>
 
-#include <iostream>
-
 using namespace std::chrono_literals;
 
 namespace {
@@ -95,25 +93,9 @@ private:
   int failures_ = 0;
 };
 
-/// For each line "ZONE START COUNT FIELDS" of its input, prints the next slots as Unix times.
-struct almanac : troupe::worker<> {
-  troupe::task<> command(std::span<const std::string> /*args*/) override {
-    std::string zone;
-    std::string fields;
-    std::int64_t start = 0;
-    for (int count = 0; std::getline(std::cin >> zone >> start >> count, fields);
-         fmt::print("\n")) {
-      const troupe::cron_schedule schedule{fields, zone};
-      for (troupe::cron_slot slot{std::chrono::seconds{start}}; count-- > 0;)
-        fmt::print("{} ", (slot = schedule.next_after(slot)).time_since_epoch().count());
-    }
-    co_return;
-  }
-};
-
 } // namespace
 
 int main(int argc, char** argv) {
   troupe::app app;
-  return use_every_part(app).add<patron>("patron").add<almanac>("almanac").main(argc, argv);
+  return use_every_part(app).add<patron>("patron").main(argc, argv);
 }

@@ -68,11 +68,6 @@ public:
              [this](troupe::http::request& req) { return doubled(req.param<int>("count")); });
   }
 
-  task<> shutdown(std::string_view /*reason*/) override {
-    log().info({{"event", "step"}, {"step", "shutdown"}}, "step shutdown");
-    co_return;
-  }
-
 private:
   task<std::vector<std::int64_t>> doubled(int count) {
     const auto stream = upstream_.open<Number, Number>("Double");

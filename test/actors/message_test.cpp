@@ -89,8 +89,8 @@ TEST_CASE("messages that were sent before a stop are handled before the shutdown
   for (int i = 0; i < 1000; ++i)
     caf::anon_send(stage.app.actor_of("calc"), caf::put_atom::value, "put");
   CHECK(stage.app.stop().status == exit_status::clean);
-  CHECK(std::ranges::count(stage.steps, "put") == 1000);
-  CHECK(std::ranges::find(stage.steps, "shutdown") - stage.steps.begin() >= 1000);
+  CHECK(std::count(stage.steps.begin(), std::ranges::find(stage.steps, "shutdown"), "put") == 1000);
+  CHECK(std::ranges::count(stage.steps, "shutdown") == 1);
   CHECK(std::ranges::count(stage.steps, "slow reply") == 1);
 }
 

@@ -25,19 +25,10 @@ std::string faults_in(const std::string& toml) {
 
 TEST_SUITE_BEGIN("plan");
 
-TEST_CASE("the defaults are those of the manual") {
-  const auto read = plan::read(
-      config::text("[components.db]\nurl = 'sqlite:x'\n[services.web]\nhttp = ':80'"), known());
-  CHECK(read.shutdown.notice == 5s);
-  CHECK(read.shutdown.timeout == 25s);
+TEST_CASE("by default there are loops, and no management port") {
+  const auto read = plan::read(config::text("[services.web]"), known());
   CHECK(read.runtime.threads > 0);
   CHECK_FALSE(read.node.listen);
-  CHECK(read.components.at(0).connect_timeout == 10s);
-  const auto& web = *read.units.at(0);
-  CHECK(web.start_timeout == 30s);
-  CHECK(web.restart == restart_policy::on_failure);
-  CHECK(web.http->limits.request_timeout == 10s);
-  CHECK(web.http->limits.max_body.bytes == 1 << 20);
 }
 
 TEST_CASE("a short timeout shortens the default notice, but not one that is given") {

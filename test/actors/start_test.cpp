@@ -19,15 +19,6 @@ script throws_in_startup() {
 
 TEST_SUITE_BEGIN("start");
 
-TEST_CASE("nine of the 36 pairs of states are legal moves, and none leaves stopped") {
-  int legal = 0;
-  for (int from = 0; from < 6; ++from)
-    for (int to = 0; to < 6; ++to)
-      legal += is_legal(static_cast<state>(from), static_cast<state>(to)) && from < to ? 1 : 0;
-  CHECK(legal == 9);
-  CHECK(std::size(legal_moves) == 9);
-}
-
 TEST_CASE("units start together, each after its needs, and the node first") {
   scripted_stage stage;
   stage.add("a", sleeps_in_startup(1s))

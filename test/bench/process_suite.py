@@ -7,17 +7,15 @@ import subprocess
 import time
 
 from rig import Contest
-from harness import BUILD, ROOT
+from harness import BUILD, ROOT, reserved_port
 from servers import output_of
 
 
 @contextlib.contextmanager
 def hello():
     """Gives the process, and the seconds from before its exec to its first reply."""
-    with socket.socket() as reserved:
-        reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        reserved.bind(("127.0.0.1", 0))
-        address = reserved.getsockname()
+    with reserved_port() as port:
+        address = ("127.0.0.1", port)
         began = time.perf_counter()
         with subprocess.Popen([BUILD / "sample/hello", "--config", ROOT / "sample/hello.toml", "--set", "services.hello.http={}:{}".format(*address)],
                               stderr=subprocess.DEVNULL) as process:

@@ -79,7 +79,7 @@ TEST_CASE("redis: a cancelled call leaves its reply to nobody") {
   with_redis(
       [](redis& it) -> task<> {
         CHECK(co_await cancel_after(
-            20ms, to_task_function([&] { return it.command("DEBUG", "SLEEP", 0.2); })));
+            20ms, to_task_function([&] { return it.command("DEBUG", "SLEEP", 0.5); })));
         CHECK(co_await it.command<std::string>("ECHO", "mine") == "mine");
       },
       "pool_size = 1");

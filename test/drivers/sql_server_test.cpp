@@ -29,8 +29,8 @@ task<std::int64_t> session_of(const sql& db, sql_runner& on) {
       .value();
 }
 
-task<> end_session(sql& db, std::int64_t id) {
-  co_await db.execute(fmt::format(
+task<> end_session(sql& db, auto& through, std::int64_t id) {
+  co_await through.execute(fmt::format(
       fmt::runtime(is_postgres(db) ? "SELECT pg_terminate_backend({}, 5000)" : "KILL {}"), id));
 }
 
@@ -44,7 +44,7 @@ SERVER_SUITE_BEGIN;
 TEST_CASE("sql server: a cancelled call leaves its reply to nobody") {
   on_both_servers(
       [](sql& db) -> task<> {
-        for (const double seconds : {0.1, 30.0}) {
+        for (const double seconds : {0.4, 30.0}) {
           CHECK(co_await cancel_after(
               30ms, to_task_function([&] { return db.execute(napping(db, seconds)); })));
           CHECK(co_await db.query_one<int>("SELECT 222") == 222);
@@ -79,7 +79,7 @@ TEST_CASE("sql server: a lost connection is told from a refusal, and ends its tr
       if (i == 0)
         CHECK_HAS(co_await failure_of(doomed.execute(napping(db, 30))), "50391: ");
       else
-        co_await end_session(db, id);
+        co_await end_session(db, db, id);
     });
     CHECK(co_await failure_of(doomed.commit()) != "nothing");
     CHECK(co_await db.query_one<int>("SELECT count(*) FROM marks") == 0);
@@ -102,8 +102,7 @@ TEST_CASE("sql server: an idle connection that the server has closed costs no ca
     auto second = co_await db.begin();
     const auto id = co_await session_of(db, first);
     co_await first.commit();
-    co_await second.execute(fmt::format(
-        fmt::runtime(is_postgres(db) ? "SELECT pg_terminate_backend({}, 5000)" : "KILL {}"), id));
+    co_await end_session(db, second, id);
     co_await second.execute(napping(db, 0.1));
     CHECK(co_await session_of(db, db) != id);
   });

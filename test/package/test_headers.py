@@ -38,6 +38,8 @@ MISUSES = {
     'struct unit : troupe::worker<> {}; app.add<unit>("u", 5);': "no constructor for the arguments",
     "env.job([](int) {});": "takes no arguments",
     "env.every(std::chrono::seconds{1}, [](int) {});": "takes no arguments",
+    "env.post([]() -> troupe::task<> { co_return; });": "would never run",
+    "(void)env.offload([]() -> troupe::task<> { co_return; });": "offloaded work is a plain function",
     'env.block("b", [] {});': "a Block is a coroutine",
 }
 

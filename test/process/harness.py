@@ -23,6 +23,15 @@ BUILD = pathlib.Path(os.environ.get("TROUPE_BUILD", ROOT / "build")).resolve()
 PATIENCE = 20
 
 
+@contextlib.contextmanager
+def reserved_port():
+    """A port that stays ours, and that a program which cannot take port 0 can bind too."""
+    with socket.socket() as holder:
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        holder.bind(("127.0.0.1", 0))
+        yield holder.getsockname()[1]
+
+
 def eventually(condition, what="a condition"):
     """Returns the first true value of `condition`."""
     deadline = time.monotonic() + PATIENCE
@@ -129,6 +138,10 @@ class Process:
         self.ended = time.monotonic()
         self._reader.join()
         return code
+
+    def catches_sigterm(self):
+        status = pathlib.Path(f"/proc/{self.popen.pid}/status").read_text()
+        return bool(int(re.search(r"SigCgt:\s*(\w+)", status)[1], 16) >> (signal.SIGTERM - 1) & 1)
 
     def stop(self, number=signal.SIGINT):
         self.send(number)
@@ -262,8 +275,4 @@ class TestCase(unittest.TestCase):
         return pathlib.Path(self.enterContext(tempfile.TemporaryDirectory()))
 
     def reserve_port(self):
-        """A port that stays ours, and that a program which cannot take port 0 can bind too."""
-        holder = self.enterContext(socket.socket())
-        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        holder.bind(("127.0.0.1", 0))
-        return holder.getsockname()[1]
+        return self.enterContext(reserved_port())

@@ -14,7 +14,7 @@ import subprocess
 import sys
 import tempfile
 
-from harness import ROOT, eventually, make_certificate
+from harness import ROOT, eventually, make_certificate, reserved_port
 
 UNPACKED = ROOT / ".cache/usr"
 PATH = os.pathsep.join([str(UNPACKED / "bin"), str(UNPACKED / "sbin"), os.environ["PATH"], "/usr/sbin", "/usr/lib/postgresql/15/bin"])
@@ -59,10 +59,7 @@ class Server:
     def __enter__(self):
         with contextlib.ExitStack() as stack:
             self.folder = pathlib.Path(stack.enter_context(tempfile.TemporaryDirectory()))
-            holder = stack.enter_context(socket.socket())
-            holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-            holder.bind(("127.0.0.1", 0))
-            self.port = holder.getsockname()[1]
+            self.port = stack.enter_context(reserved_port())
             self.ca_file, self.key_file = self.folder / "cert.pem", self.folder / "cert-key.pem"
             if self.secure:
                 make_certificate(self.folder)

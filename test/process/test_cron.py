@@ -7,7 +7,7 @@ import subprocess
 import zoneinfo
 
 from croniter import croniter
-from harness import TestCase
+from harness import BUILD, PATIENCE, TestCase
 
 MINUTE = datetime.timedelta(minutes=1)
 
@@ -43,11 +43,10 @@ def by_real_time(fields, zone, start, count):
 
 class CronTest(TestCase):
     def slots(self, questions):
-        process = self.start("test/patron", "[workers.almanac]", "run", "almanac", stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        process.popen.stdin.write("".join("{} {} {} {}\n".format(*each) for each in questions).encode())
-        process.popen.stdin.close()
-        answers = [list(map(int, line.split())) for line in process.popen.stdout]
-        self.assertEqual((process.wait(), len(answers)), (0, len(questions)), process.dump())
+        asked = "".join("{} {} {} {}\n".format(*each) for each in questions)
+        printed = subprocess.run([BUILD / "test/almanac"], input=asked, stdout=subprocess.PIPE, text=True, timeout=PATIENCE, check=True).stdout
+        answers = [list(map(int, line.split())) for line in printed.splitlines()]
+        self.assertEqual(len(answers), len(questions))
         return answers
 
     def test_cron_in_utc_agrees_with_croniter(self):

@@ -72,6 +72,7 @@ class KafkaConsumerTest(TestCase):
         self.kafka.produce("numbers", [1, 2, 3], "-p0")
         process = self.consumer('poison = "2", dead_letter = "dead"')
         eventually(lambda: self.handled() == [1, 3])
+        process.wait_for("record_failed", 3)
         self.assertEqual(len(process.events("record_failed")), 3)
         self.assertEqual(self.kafka.read("dead", "%k %s %h"),
                          ["2 2 troupe-topic=numbers,troupe-partition=0,troupe-offset=1,troupe-error=the record is poison"])

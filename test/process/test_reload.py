@@ -14,7 +14,7 @@ import tomllib
 
 import jsonschema
 
-from harness import BUILD, Reply, TestCase, eventually
+from harness import Reply, TestCase, eventually
 
 PADDING = "x" * 5000
 

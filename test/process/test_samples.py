@@ -1,4 +1,4 @@
-"""The samples, on each database."""
+"""The samples, from outside."""
 
 import concurrent.futures
 import contextlib
@@ -7,11 +7,22 @@ import signal
 import sqlite3
 import subprocess
 
-from harness import TestCase, eventually
-from mock_server import MockServer
+from harness import BUILD, ROOT, TestCase, eventually
 from servers import Kafka, Mysql, Postgres, Redis
 
 DEMO = 'shutdown.notice = "0s"\nservices.demo = {http = "127.0.0.1:0", instances = 2}\n'
+
+
+class Smallest(TestCase):
+    def test_hello(self):
+        hello = self.start("sample/hello", (ROOT / "sample/hello.toml").read_text(), "--set", "services.hello.http=127.0.0.1:0")
+        self.assertEqual(hello.get("/hello/ada").text, "Hello, ada!")
+
+    def test_embed(self):
+        lines = subprocess.run([BUILD / "sample/embed"], check=True, capture_output=True, text=True, timeout=20).stdout.splitlines()
+        self.assertIn("the total is 42", lines)
+        self.assertIn("second: pending -> ready", lines)
+        self.assertEqual(lines[-1], "node: stopping -> stopped")
 
 
 class OnEachDatabase:
@@ -89,13 +100,3 @@ class SamplesTest(TestCase):
         printer = self.start("sample/consumer", "[workers.printer]\n" + kafka.table("kafka"), stdout=subprocess.PIPE)
         printed = [json.loads(printer.popen.stdout.readline()) for _ in kafka.read("greetings")]
         self.assertIn({"name": "last", "count": 1}, printed)
-
-    def test_a_call_to_a_component_is_a_span_of_its_request(self):
-        redis, collector = self.enterContext(Redis()), self.enterContext(MockServer())
-        process = self.start("test/patron", f'trace.otlp = "{collector.url}"\nservices.patron.http = "127.0.0.1:0"\n'
-                             + redis.table()).wait_ready()
-        process.get("/write/private")
-        self.assertEqual(process.stop(), 0)
-        spans = {span["name"]: span for span in collector.spans()}
-        self.assertEqual(spans["INCR"]["parentSpanId"], spans["GET /write/{key}"]["spanId"])
-        self.assertNotIn("private", json.dumps(spans))

@@ -27,11 +27,6 @@ def service(settings="", timeout="25s", notice="0s"):
         """
 
 
-def catches_sigterm(pid):
-    status = pathlib.Path(f"/proc/{pid}/status").read_text()
-    return int(re.search(r"SigCgt:\s*(\w+)", status)[1], 16) & (1 << signal.SIGTERM - 1)
-
-
 class Demo(TestCase):
     def start_demo(self, folder, *arguments):
         return self.start("sample/demo", (ROOT / "sample/demo.toml").read_text(), "--set", "node.listen=127.0.0.1:0",
@@ -39,15 +34,16 @@ class Demo(TestCase):
 
     def test_under_wrk_no_request_fails_during_the_notice(self):
         folder = self.folder()
-        demo = self.start_demo(folder, "--set", "shutdown.notice=3s")
+        demo = self.start_demo(folder, "--set", "shutdown.notice=4s")
         connections = 32
-        with subprocess.Popen(["wrk", "-t1", f"-c{connections}", "-d2s", demo.url("/api/v1/hello/ada")],
+        with subprocess.Popen(["wrk", "-t1", f"-c{connections}", "-d3s", demo.url("/api/v1/hello/ada")],
                               stdout=subprocess.PIPE, text=True) as wrk:
             eventually(lambda: demo.get("/api/v1/hello/stats/ada").json["count"] > 1000)
             self.assertEqual(demo.get("/readyz").status, 200)
             demo.send(signal.SIGTERM)
             demo.wait_for("shutdown")
             self.assertEqual(demo.get("/readyz").status, 503)
+            self.assertIsNone(wrk.poll())
             report = wrk.stdout.read()
         self.assertEqual(demo.wait(), 0)
         self.assertNotRegex(report, "Non-2xx|Socket errors")
@@ -81,14 +77,14 @@ class Demo(TestCase):
 
 class Signals(TestCase):
     def test_sigterm_gives_notice_and_another_changes_nothing(self):
-        drill = self.drill(service(notice="1s")).wait_ready()
+        drill = self.drill(service(notice="2s")).wait_ready()
         drill.send(signal.SIGTERM)
         began = drill.wait_for("shutdown")
         drill.send(signal.SIGTERM)
         self.assertEqual((drill.get("/readyz").status, drill.get("/healthz").status), (503, 200))
         self.assertEqual(drill.get("/plaintext").headers["Connection"], "close")
         self.assertEqual(drill.wait(), 0)
-        self.assertGreater(seconds_between(began, drill.wait_for("transition", unit="drill", to="stopping")), 0.99)
+        self.assertGreater(seconds_between(began, drill.wait_for("transition", unit="drill", to="stopping")), 1.99)
         self.assertEqual(drill.story("drill"), CLEAN)
 
     def test_sigint_gives_no_notice_and_ends_one(self):
@@ -116,7 +112,7 @@ class Signals(TestCase):
     def test_a_signal_works_from_the_first_instant(self):
         for turn in range(20):
             drill = self.drill(service('uses = ["db"], block = "polite"'))
-            while not catches_sigterm(drill.popen.pid):
+            while not drill.catches_sigterm():
                 pass
             time.sleep(turn / 4000)
             self.assertEqual(drill.stop(signal.SIGTERM), 0, drill.dump())
@@ -145,7 +141,7 @@ class Steps(TestCase):
     def test_a_request_in_flight_is_answered_and_the_node_answers_until_then(self):
         drill = self.drill(service('block = "polite", uses = ["db"], ticks = true')).wait_ready()
         drill.wait_for("step", step="tick")
-        finish = drill.begin("/sleep/1000")
+        finish = drill.begin("/sleep/2000")
         drill.send(signal.SIGINT)
         drill.wait_for("step", step="block_end")
         self.assertEqual([unit["state"] for unit in drill.get("/v1/units", "node").json[:2]], ["ready", "stopping"])
@@ -187,6 +183,7 @@ class Steps(TestCase):
         self.assertIn("GET /spin/{ms} of drill", drill.wait_for("blocked")["message"])
         self.assertIn("drill, same_loop", eventually(lambda: drill.get("/readyz", "node").text.replace("ok\n", "")))
         self.assertEqual(drill.stop(signal.SIGTERM), 3)
+        self.assertLess(drill.stop_seconds, 3 + 5)
         self.assertEqual(drill.story("other_loop"), CLEAN)
         self.assertEqual(drill.story("same_loop"), ["pending", "ready", "stopping", "stopped"])
         self.assertIn("abandoned drill, same_loop", drill.wait_for("overrun")["message"])

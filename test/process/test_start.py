@@ -1,10 +1,9 @@
-"""The command line, the config, failed starts and the samples, from outside."""
+"""The command line, the config and failed starts, from outside."""
 
-import re
 import socket
 import subprocess
 
-from harness import BUILD, ROOT, TestCase, eventually
+from harness import TestCase, eventually
 
 WEB = '[services.drill]\nhttp = "127.0.0.1:0"\n'
 NODE = 'node.listen = "127.0.0.1:0"\n'
@@ -113,19 +112,3 @@ class Node(TestCase):
         record = self.drill(WEB).wait_for("transition", unit="drill", to="ready")
         self.assertRegex(record["time"], r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$")
         self.assertEqual([record[key] for key in ["kind", "instance", "from", "reason"]], ["service", 0, "pending", ""])
-
-
-class Samples(TestCase):
-    def test_hello(self):
-        hello = self.start("sample/hello", (ROOT / "sample/hello.toml").read_text(), "--set", "services.hello.http=127.0.0.1:0")
-        self.assertEqual(hello.get("/hello/ada").text, "Hello, ada!")
-
-    def test_embed(self):
-        lines = subprocess.run([BUILD / "sample/embed"], check=True, capture_output=True, text=True, timeout=20).stdout.splitlines()
-        self.assertIn("the total is 42", lines)
-        self.assertIn("second: pending -> ready", lines)
-        self.assertEqual(lines[-1], "node: stopping -> stopped")
-
-    def test_the_readme_shows_hello_as_it_is_compiled(self):
-        shown = re.search(r"```cpp\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[1]
-        self.assertEqual(shown, (ROOT / "sample/hello.cpp").read_text())

@@ -8,6 +8,7 @@ import threading
 
 from harness import ROOT, TestCase, eventually
 from mock_server import MockServer
+from servers import Redis
 
 PROMTOOL = shutil.which("promtool") or ROOT / ".cache/usr/bin/promtool"
 WEB = 'node.listen = "127.0.0.1:0"\n[services.showcase]\nhttp = "127.0.0.1:0"\n'
@@ -131,3 +132,13 @@ class Traces(TestCase):
         self.assertEqual(web.stop(), 0)
         self.assertLess(web.stop_seconds, 8)  # A call to the collector may take 10 s.
         self.assertTrue(web.events("trace_export"))
+
+    def test_a_call_to_a_component_is_a_span_of_its_request(self):
+        redis, collector = self.enterContext(Redis()), self.enterContext(MockServer())
+        process = self.start("test/patron", f'trace.otlp = "{collector.url}"\nservices.patron.http = "127.0.0.1:0"\n'
+                             + redis.table()).wait_ready()
+        process.get("/write/private")
+        self.assertEqual(process.stop(), 0)
+        spans = {span["name"]: span for span in collector.spans()}
+        self.assertEqual(spans["INCR"]["parentSpanId"], spans["GET /write/{key}"]["spanId"])
+        self.assertNotIn("private", json.dumps(spans))

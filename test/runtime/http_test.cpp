@@ -137,6 +137,7 @@ TEST_CASE("requests give the same replies however their bytes are split") {
   raw_client client{stage, "web"};
   const auto whole = client.send(requests).take();
   CHECK(whole.find("<one>") < whole.find("slept"));
+  CHECK_HAS(whole, "<three>");
   CHECK(whole.find("slept") < whole.find("<three>"));
   CHECK(whole.ends_with("<>"));
   std::mt19937 random{1};

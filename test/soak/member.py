@@ -3,21 +3,13 @@
 import contextlib
 import json
 import pathlib
-import socket
 import tempfile
 
 from clients import Http
-from harness import Process, eventually
+from harness import Process, eventually, reserved_port
 
 TOKEN = "soak"
 ALARMING = {"fault", "overrun", "log_dropped", "needs_restart"}
-
-
-def reserve_port(stack):
-    holder = stack.enter_context(socket.socket())
-    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-    holder.bind(("127.0.0.1", 0))
-    return holder.getsockname()[1]
 
 
 class Life(Process):
@@ -38,7 +30,7 @@ class Member:
         self.name, self.workload, self.notice, self.backends = name, workload, notice, backends or {}
         self.folder = pathlib.Path(stack.enter_context(tempfile.TemporaryDirectory()))
         self.file = self.folder / "troupe.toml"
-        self.ports = {each: reserve_port(stack) for each in ("node", "front", "back", "rpc")}
+        self.ports = {each: stack.enter_context(reserved_port()) for each in ("node", "front", "back", "rpc")}
         self._life = stack.enter_context(contextlib.ExitStack())
         self.file.write_text(self.config())
 

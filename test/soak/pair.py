@@ -7,8 +7,8 @@ import time
 
 import load
 from haproxy import Haproxy
-from harness import eventually
-from member import Member, reserve_port
+from harness import eventually, reserved_port
+from member import Member
 
 
 class Excuse:
@@ -34,7 +34,7 @@ class Pair:
             member.start()
             member.wait_ready()
         targets = {each.name: (each.ports["front"], each.ports["rpc"]) for each in self.members}
-        self.balancer = stack.enter_context(Haproxy(targets, reserve_port(stack)))
+        self.balancer = stack.enter_context(Haproxy(targets, stack.enter_context(reserved_port())))
         self.settle()
 
     @contextlib.contextmanager

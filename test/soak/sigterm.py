@@ -3,16 +3,14 @@
 import concurrent.futures
 import contextlib
 import functools
-import pathlib
 import random
-import re
 import signal
 import sqlite3
 import statistics
 import time
 
 import load
-from harness import PATIENCE
+from harness import PATIENCE, Process
 from member import Member
 from report import Report
 from workloads import Demo, Drill
@@ -31,11 +29,6 @@ def add_options(parser):
 
 def workload_of(number):
     return Drill() if number % 4 == 3 else Demo(reads=False)
-
-
-def catches_sigterm(process):
-    status = pathlib.Path(f"/proc/{process.popen.pid}/status").read_text()
-    return bool(int(re.search(r"SigCgt:\s*(\w+)", status)[1], 16) >> (signal.SIGTERM - 1) & 1)
 
 
 def is_ready(process):
@@ -58,7 +51,7 @@ def time_start(workload):
         with contextlib.ExitStack() as stack:
             member = Member(stack, "timed", workload, 0)
             member.start()
-            began, loaded, ready = time.monotonic(), watch(member.process, catches_sigterm), watch(member.process, is_ready)
+            began, loaded, ready = time.monotonic(), watch(member.process, Process.catches_sigterm), watch(member.process, is_ready)
             spans.append((loaded - began, ready - loaded))
     return [statistics.median(each) for each in zip(*spans)]
 
@@ -104,7 +97,7 @@ def excuse_for(outcome, outcomes, signalled, was_ready):
 def one_run(options, spans, number):
     choices, workload, report, outcomes = random.Random(f"{options.seed} {number}"), workload_of(number), Report(), []
     loading, starting = spans[workload.program]
-    anchor, span = choices.choices([(bool, loading), (catches_sigterm, starting), (is_ready, LONGEST_SERVING)], [1, 2, 2])[0]
+    anchor, span = choices.choices([(bool, loading), (Process.catches_sigterm, starting), (is_ready, LONGEST_SERVING)], [1, 2, 2])[0]
     with contextlib.ExitStack() as stack:
         member = Member(stack, "signalled", workload, choices.choice([0, NOTICE]))
         with load.running(load.hammering(member.ports["front"], member.ports["rpc"]), workload, choices.random(),
@@ -112,7 +105,7 @@ def one_run(options, spans, number):
             member.start()
             watch(process := member.process, anchor)
             time.sleep(choices.uniform(0, span))
-            had_handler = catches_sigterm(process)
+            had_handler = process.catches_sigterm()
             process.send(options.signal)
             try:
                 code = process.wait()
