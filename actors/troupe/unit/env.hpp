@@ -33,7 +33,7 @@ enum class run_in : std::uint8_t { every_instance, first_instance };
 /// A unit's door to the runtime. It lasts as long as the unit's object. Call it on the unit's loop;
 /// only `name`, `index`, `log`, `now`, `span`, `executor` and `post` work from other threads.
 ///
-/// Each function that it is given may be plain or a coroutine, and stays in place until it ends.
+/// A job, an interval or a closer may be plain or a coroutine, and stays in place until it ends.
 class env {
 public:
   explicit env(instance& owner) noexcept : owner_(owner) {}

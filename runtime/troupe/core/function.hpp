@@ -7,6 +7,10 @@
 
 namespace troupe {
 
+/// Specialized beside `task`.
+template <class T>
+inline constexpr bool is_task = false;
+
 template <class Signature>
 class unique_function;
 
@@ -22,6 +26,8 @@ public:
              std::is_invocable_r_v<Result, std::decay_t<F>&, Args...>)
   unique_function(F&& f) : operations_(&operations_for<std::decay_t<F>>) {
     using stored = std::decay_t<F>;
+    static_assert(!std::is_void_v<Result> || !is_task<std::invoke_result_t<stored&, Args...>>,
+                  "a coroutine would never run here; give a plain function, which may start a job");
     if constexpr (fits<stored>)
       new (storage_) stored(std::forward<F>(f));
     else

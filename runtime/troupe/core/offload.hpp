@@ -41,6 +41,7 @@ using blocking_result = std::decay_t<decltype(call_blocking(std::declval<F&>(), 
 template <class F>
 task<detail::blocking_result<F>> offload(F work) {
   using returned = detail::blocking_result<F>;
+  static_assert(!is_task<returned>, "offloaded work is a plain function; just await a coroutine");
   if constexpr (std::is_void_v<returned>) {
     co_await run_blocking(
         [&](const std::stop_token& token) { detail::call_blocking(work, token); });

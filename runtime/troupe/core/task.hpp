@@ -19,8 +19,6 @@ template <class T = void>
 using task = boost::asio::awaitable<T>;
 
 template <class T>
-inline constexpr bool is_task = false;
-template <class T>
 inline constexpr bool is_task<task<T>> = true;
 
 /// A coroutine that has yet to be called. Whoever runs it keeps it in place until it has ended, so
