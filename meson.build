@@ -11,6 +11,9 @@ installs = not meson.is_subproject()
 # templates instantiated once.
 if cpp.get_id() == 'clang'
   add_project_arguments('-Xclang', '-fno-pch-timestamp', '-fpch-instantiate-templates', language: 'cpp')
+else
+  # GCC takes a folder's sources, which are included, for headers.
+  add_project_arguments('-Wno-subobject-linkage', language: 'cpp')
 endif
 
 # The order is the layering: each folder uses only those before it.

@@ -58,6 +58,7 @@ std::string replies_to(std::string_view pattern, std::string_view requests, std:
     add_routes(routes, pattern);
     metric_registry metrics;
     std::atomic<std::size_t> connections;
+    std::atomic<std::size_t> suspended;
     http::endpoint options;
     options.limits.max_body = options.limits.max_headers = {1024};
     const auto port = std::make_shared<net::listener>(net::address{});
@@ -65,7 +66,7 @@ std::string replies_to(std::string_view pattern, std::string_view requests, std:
                         options,
                         port,
                         std::make_shared<always_ready>(),
-                        {log, metrics, {}, nullptr, connections},
+                        {log, metrics, {}, nullptr, connections, suspended},
                         changed};
     server.serve(routes, handlers);
     port->connect(line);

@@ -3,6 +3,7 @@
 #include "troupe/app/engine.hpp"
 #include "troupe/app/process.hpp"
 #include "troupe/core/text.hpp"
+#include "troupe/core/wording.hpp"
 
 namespace troupe {
 namespace {
@@ -103,8 +104,7 @@ void app::check(const config& source) const {
 
 void app::start(const config& source) {
   auto layout = loaded_config::load(source, setup_->known, loaded_config::fallback::last_good_copy);
-  running().await(
-      [&](troupe::completion done) { running().start(std::move(layout), std::move(done)); });
+  running().await([&](completion done) { running().start(std::move(layout), std::move(done)); });
 }
 
 void app::request_start(const config& source, completion done) {
@@ -120,7 +120,7 @@ void app::request_start(const config& source, completion done) {
 void app::install(const std::string& name, const std::optional<config>& table) {
   const auto spec = table ? read_unit(name, *table, setup_->known.types) : nullptr;
   running().await(
-      [&](troupe::completion done) { running().tell(msg::install{name, spec, std::move(done)}); });
+      [&](completion done) { running().tell(msg::install{name, spec, std::move(done)}); });
 }
 
 void app::request_install(const std::string& name, const std::optional<config>& table,
@@ -135,8 +135,7 @@ void app::request_install(const std::string& name, const std::optional<config>& 
 }
 
 void app::uninstall(const std::string& name) {
-  running().await(
-      [&](troupe::completion done) { running().tell(msg::uninstall{name, std::move(done)}); });
+  running().await([&](completion done) { running().tell(msg::uninstall{name, std::move(done)}); });
 }
 
 void app::request_uninstall(const std::string& name, completion done) {
@@ -144,7 +143,7 @@ void app::request_uninstall(const std::string& name, completion done) {
 }
 
 void app::reload(const std::optional<config>& replacement) {
-  running().await([&](troupe::completion done) { running().reload(replacement, std::move(done)); });
+  running().await([&](completion done) { running().reload(replacement, std::move(done)); });
 }
 
 void app::request_reload(const std::optional<config>& replacement, completion done) {

@@ -28,7 +28,7 @@ struct grpc_setting;
 /// if a unit or a component calls them, since they would wait for their own loop.
 class app {
 public:
-  using completion = std::function<void(const result<>&)>;
+  using completion = troupe::completion;
 
   /// Owns an actor system.
   app();

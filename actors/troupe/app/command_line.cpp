@@ -1,7 +1,6 @@
 #include "troupe/app/command_line.hpp"
 
 #include "troupe/lifecycle/outcome.hpp"
-#include "troupe/observe/log_format.hpp"
 
 #include <CLI/CLI.hpp>
 
@@ -77,16 +76,6 @@ std::variant<command_line, int> command_line::parse(std::span<const char* const>
   for (auto& each : assignments)
     line.source.set(std::move(each));
   return line;
-}
-
-std::string printable_lines(std::string_view lines) {
-  std::string text;
-  for (std::size_t end = 0; end != std::string_view::npos; lines.remove_prefix(end + 1)) {
-    end = lines.find('\n');
-    write_printable(text, lines.substr(0, end));
-    text += '\n';
-  }
-  return text;
 }
 
 } // namespace troupe

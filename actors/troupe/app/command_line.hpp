@@ -40,7 +40,4 @@ struct command_line {
   static std::variant<command_line, int> parse(std::span<const char* const> words);
 };
 
-/// `lines` with their control characters escaped, and a final line break.
-std::string printable_lines(std::string_view lines);
-
 } // namespace troupe

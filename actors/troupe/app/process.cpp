@@ -4,6 +4,7 @@
 #include "troupe/app/engine.hpp"
 #include "troupe/app/remote.hpp"
 #include "troupe/app/signal_pipe.hpp"
+#include "troupe/app/status_text.hpp"
 #include "troupe/app/systemd.hpp"
 #include "troupe/root/plan_outline.hpp"
 

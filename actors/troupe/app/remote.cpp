@@ -20,11 +20,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-struct reply_message {
-  std::string message;
-};
-BOOST_DESCRIBE_STRUCT(reply_message, (), (message))
-
 struct event_line {
   std::string time;
   std::string unit;
@@ -69,7 +64,7 @@ public:
     const auto probe = co_await call("GET", "/readyz");
     report.ready = probe.ok();
     if (!report.ready)
-      report.unready = json::decode<reply_message>(probe.body).message;
+      report.unready = json::decode<confirmation>(probe.body).message;
     print(as_json ? json::encode(report) : status_text(report));
     co_return report.ready ? 0 : 1;
   }
@@ -95,7 +90,7 @@ public:
   task<int> change(std::string method, std::string path, std::string body = {}) {
     auto request = make(std::move(method), path, duration::max());
     request.body = std::move(body);
-    print((co_await client_.send(std::move(request))).json<reply_message>().message);
+    print((co_await client_.send(std::move(request))).json<confirmation>().message);
     co_return 0;
   }
 

@@ -1,7 +1,7 @@
 #include "troupe/app/status_text.hpp"
 
 #include "troupe/codec/traits.hpp"
-#include "troupe/core/text.hpp"
+#include "troupe/core/wording.hpp"
 #include "troupe/observe/log_format.hpp"
 
 #include <fmt/format.h>
@@ -92,6 +92,16 @@ std::string one_line(std::string_view text) {
   std::string line;
   write_printable(line, text);
   return line;
+}
+
+std::string printable_lines(std::string_view lines) {
+  std::string text;
+  for (std::size_t end = 0; end != std::string_view::npos; lines.remove_prefix(end + 1)) {
+    end = lines.find('\n');
+    write_printable(text, lines.substr(0, end));
+    text += '\n';
+  }
+  return text;
 }
 
 } // namespace troupe

@@ -22,4 +22,7 @@ std::string cluster_text(const std::vector<discovery::node_record>& nodes);
 /// `text` with its control characters and line breaks escaped.
 std::string one_line(std::string_view text);
 
+/// `lines` with their control characters escaped, and a final line break.
+std::string printable_lines(std::string_view lines);
+
 } // namespace troupe

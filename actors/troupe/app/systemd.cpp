@@ -1,6 +1,7 @@
 #include "troupe/app/systemd.hpp"
 
 #include "troupe/core/text.hpp"
+#include "troupe/core/wording.hpp"
 
 #include <fmt/format.h>
 
@@ -57,9 +58,7 @@ bool offer(plan& layout, const std::shared_ptr<const descriptor>& socket, std::s
   });
   if (taker == layout.units.end())
     return false;
-  auto changed = std::make_shared<unit_spec>(**taker);
-  changed->adopt(socket);
-  *taker = std::move(changed);
+  *taker = (*taker)->with_socket(socket);
   return true;
 }
 

@@ -3,8 +3,8 @@
 #include "troupe/backend/settings.hpp"
 #include "troupe/core/backoff.hpp"
 #include "troupe/core/task_group.hpp"
-#include "troupe/core/text.hpp"
 #include "troupe/core/timer.hpp"
+#include "troupe/core/wording.hpp"
 #include "troupe/lifecycle/lifecycle.hpp"
 
 #include <boost/system/system_error.hpp>
@@ -75,11 +75,9 @@ public:
         "the component",
         [this, deadline]() -> task<> {
           if (!co_await changed_.until([this] { return cycle_.empty(); }, deadline)) {
-            const auto text =
-                fmt::format("abandoned {}, which did not end in time", hooks_.describe());
-            log_.error({{"event", "overrun"}}, "{}", text);
-            self_.send(root_,
-                       msg::mishap{exit_status::abandoned, fmt::format("{}: {}", name(), text)});
+            report_mishap(
+                self_, root_, exit_status::abandoned,
+                fmt::format("abandoned {}, which did not end in time", hooks_.describe()));
             hooks_.abandon();
             cycle_.abandon();
           }
@@ -197,9 +195,10 @@ private:
     if (const auto failure =
             co_await call("disconnect", &component::disconnect, spec_.connect_timeout, false)) {
       const auto text = "disconnect failed: " + failure->message();
-      log_.error({{"event", "fault"}}, "{}", text);
-      if (!spec_.optional)
-        self_.send(root_, msg::mishap{exit_status::failed, fmt::format("{}: {}", name(), text)});
+      if (spec_.optional)
+        log_.error({{"event", "fault"}}, "{}", text);
+      else
+        report_mishap(self_, root_, exit_status::failed, text);
     } else {
       log_.info({{"event", "disconnected"}}, "disconnected");
     }

@@ -3,6 +3,7 @@
 #include "troupe/codec/decode.hpp"
 #include "troupe/config/files.hpp"
 #include "troupe/core/text.hpp"
+#include "troupe/core/wording.hpp"
 #include "troupe/net/server_url.hpp"
 
 #include <boost/algorithm/string/replace.hpp>
@@ -132,8 +133,10 @@ codec::outline component_spec::outline() const {
 }
 
 std::string component_spec::redact(std::string text) const {
-  for (const auto hidden :
-       {password_in(config.url.reveal()), std::string_view{config.password.reveal()}})
+  const auto written = password_in(config.url.reveal());
+  std::string decoded;
+  for (const auto hidden : {written, percent_decode(written, decoded, false).value_or(""),
+                            std::string_view{config.password.reveal()}})
     if (!hidden.empty())
       boost::replace_all(text, hidden, secret::mask);
   return text;

@@ -2,7 +2,7 @@
 
 #include "troupe/codec/traits.hpp"
 #include "troupe/core/error.hpp"
-#include "troupe/core/text.hpp"
+#include "troupe/core/wording.hpp"
 
 #include <fmt/format.h>
 

@@ -21,6 +21,12 @@ void log_transition(const logger& log, const transition& what) {
            what.reason);
 }
 
+void report_mishap(pinned_actor& self, const caf::actor& root, exit_status status,
+                   std::string_view text) {
+  self.log().error({{"event", status == exit_status::abandoned ? "overrun" : "fault"}}, "{}", text);
+  self.send(root, msg::mishap{status, fmt::format("{}: {}", self.log().unit(), text)});
+}
+
 void lifecycle::move_to(state next, std::string reason) {
   announce(next, std::move(reason), std::nullopt);
 }
@@ -36,11 +42,8 @@ void lifecycle::step(std::string name) const {
 
 void lifecycle::mishap(exit_status status, std::string_view text) const {
   // All that the node can cut off is its own slow readers.
-  if (kind_ == unit_kind::node)
-    return;
-  self_.log().error({{"event", status == exit_status::abandoned ? "overrun" : "fault"}}, "{}",
-                    text);
-  self_.send(root_, msg::mishap{status, fmt::format("{}: {}", self_.log().unit(), text)});
+  if (kind_ != unit_kind::node)
+    report_mishap(self_, root_, status, text);
 }
 
 void lifecycle::announce(state next, std::string reason, std::optional<error> cause) {

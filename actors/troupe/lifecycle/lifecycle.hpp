@@ -9,6 +9,10 @@ namespace troupe {
 /// Writes a transition's log line.
 void log_transition(const logger& log, const transition& what);
 
+/// Logs `text` as `self`'s, and tells `root` what it means for the exit code.
+void report_mishap(pinned_actor& self, const caf::actor& root, exit_status status,
+                   std::string_view text);
+
 /// The state of one unit actor or Block. It logs each move and tells the root.
 class lifecycle {
 public:
@@ -17,7 +21,6 @@ public:
       : self_(self), root_(std::move(root)), kind_(kind) {}
 
   state current() const noexcept { return state_; }
-  const caf::actor& root() const noexcept { return root_; }
 
   void move_to(state next, std::string reason = {});
   void move_to_error(const error& cause);
@@ -28,7 +31,7 @@ public:
   /// Tells the root what it is waiting for.
   void step(std::string name) const;
 
-  /// Logs `text`, and tells the root what it means for the exit code.
+  /// As `report_mishap`.
   void mishap(exit_status status, std::string_view text) const;
 
 private:

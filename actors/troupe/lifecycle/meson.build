@@ -3,6 +3,7 @@ sources = [
   'lifecycle.cpp',
   'listeners.cpp',
   'loop_pool.cpp',
+  'names.cpp',
   'readiness.cpp',
   'status_board.cpp',
 ]

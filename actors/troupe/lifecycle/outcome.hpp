@@ -1,6 +1,9 @@
 #pragma once
 
+#include "troupe/core/result.hpp"
+
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -15,6 +18,9 @@ enum class exit_status : std::uint8_t {
   /// Shutdown cut something short. It outranks `failed`.
   abandoned = 3,
 };
+
+/// Gets the outcome of a start, an install, an uninstall or a reload.
+using completion = std::function<void(const result<>&)>;
 
 /// How an app ended.
 struct outcome {

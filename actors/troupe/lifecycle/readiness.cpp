@@ -1,6 +1,6 @@
 #include "troupe/lifecycle/readiness.hpp"
 
-#include "troupe/core/text.hpp"
+#include "troupe/core/wording.hpp"
 
 #include <ranges>
 

@@ -34,4 +34,10 @@ struct component_status {
 };
 BOOST_DESCRIBE_STRUCT(component_status, (), (name, holders, connected, held_by))
 
+/// The node's reply to an order.
+struct confirmation {
+  std::string message;
+};
+BOOST_DESCRIBE_STRUCT(confirmation, (), (message))
+
 } // namespace troupe

@@ -30,8 +30,12 @@ void status_board::show_failed(const std::string& unit, std::size_t instance, st
 std::map<std::string, std::size_t> status_board::block_restarts() const {
   const std::lock_guard lock{mutex_};
   std::map<std::string, std::size_t> all;
-  for (const auto& [name, unit] : units_)
+  for (const auto& [name, unit] : units_) {
     all.insert(unit.block_restarts.begin(), unit.block_restarts.end());
+    for (const auto& rows : unit.instances)
+      for (const auto& [block, unused] : rows.blocks)
+        all.try_emplace(block);
+  }
   return all;
 }
 
@@ -42,7 +46,7 @@ void status_board::set_config_problem(std::optional<std::string> problem) {
 
 void status_board::apply(const transition& what) {
   const std::lock_guard lock{mutex_};
-  const auto owner = units_.find(std::string_view{what.unit}.substr(0, what.unit.find('/')));
+  const auto owner = units_.find(what.owner());
   if (owner == units_.end())
     return;
   auto& rows = owner->second.instances.at(what.instance);
@@ -50,8 +54,8 @@ void status_board::apply(const transition& what) {
   auto& changed = is_block ? rows.blocks[what.unit] : rows.own;
   changed.actual = what.to;
   changed.is_overdue = false;
-  if (is_block && what.to == state::pending)
-    owner->second.block_restarts[what.unit] += changed.starts > 0 ? 1 : 0;
+  if (is_block && what.to == state::pending && changed.starts > 0)
+    ++owner->second.block_restarts[what.unit];
   if (what.to == state::pending)
     ++changed.starts;
   else if (what.to == state::ready)

@@ -35,7 +35,7 @@ public:
   /// For an instance that is stuck, and so cannot say that it has failed.
   void show_failed(const std::string& unit, std::size_t instance, std::string cause);
 
-  /// For each Block that has ever run. Unlike its rows, this outlives the restarts of its unit.
+  /// For each Block that is listed or has ever been restarted, even by an earlier instance.
   std::map<std::string, std::size_t> block_restarts() const;
 
   /// Why the latest config is not in use. It shows as the node's error.

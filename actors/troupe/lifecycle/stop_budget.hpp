@@ -7,7 +7,6 @@ namespace troupe {
 
 /// A moment in a stop, in thousandths of the time that the stop was given.
 enum class mark : std::uint16_t {
-  start = 0,
   /// Blocks, and a `startup` that was cancelled.
   blocks = 400,
   /// Requests and jobs. No unit waits longer for those that need it.

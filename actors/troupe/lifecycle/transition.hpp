@@ -4,6 +4,7 @@
 
 #include <boost/describe.hpp>
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 
@@ -30,10 +31,8 @@ inline constexpr state_move legal_moves[] = {
 };
 
 constexpr bool is_legal(state from, state to) {
-  for (const auto move : legal_moves)
-    if (move.from == from && move.to == to)
-      return true;
-  return false;
+  return std::ranges::any_of(legal_moves,
+                             [&](state_move move) { return move.from == from && move.to == to; });
 }
 
 /// One move of one instance of a unit, or of a Block, which is named `UNIT/BLOCK`.
@@ -45,6 +44,9 @@ struct transition {
   state from = state::init;
   state to = state::init;
   std::string reason;
+
+  /// The unit's name, without that of a Block.
+  std::string_view owner() const { return std::string_view{unit}.substr(0, unit.find('/')); }
 };
 BOOST_DESCRIBE_STRUCT(transition, (), (time, unit, kind, instance, from, to, reason))
 

@@ -1,6 +1,7 @@
 #include "troupe/node/event_stream.hpp"
 
 #include "troupe/core/loop.hpp"
+#include "troupe/core/on_exit.hpp"
 #include "troupe/core/text.hpp"
 
 #include <fmt/format.h>
@@ -20,8 +21,7 @@ task<> event_stream::serve(http::request& req) {
     co_return;
   }
   ++subscribers_;
-  const auto leave = [](std::size_t* count) { --*count; };
-  const std::unique_ptr<std::size_t, decltype(leave)> on_exit{&subscribers_};
+  const on_exit leave{[this] { --subscribers_; }};
 
   const bool with_steps = req.query<bool>("steps").value_or(false);
   const auto seen = parse_number<std::uint64_t>(req.header("Last-Event-ID").value_or(""));

@@ -9,11 +9,6 @@
 namespace troupe {
 namespace {
 
-struct confirmation {
-  std::string message;
-};
-BOOST_DESCRIBE_STRUCT(confirmation, (), (message))
-
 /// Calls `request` with a completion, and awaits that.
 task<result<>> outcome_of(unique_function<void(completion)> request) {
   const handoff<result<>> outcome;

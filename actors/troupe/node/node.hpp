@@ -1,15 +1,11 @@
 #pragma once
 
-#include "troupe/core/result.hpp"
 #include "troupe/lifecycle/app_context.hpp"
 #include "troupe/lifecycle/outcome.hpp"
 #include "troupe/node/access.hpp"
 #include "troupe/unit/unit_spec.hpp"
 
 namespace troupe {
-
-/// Gets the outcome of a start, an install or an uninstall, on the control loop.
-using completion = std::function<void(const result<>&)>;
 
 /// What the node may have the root do. Both are on the control loop.
 class node_controls {

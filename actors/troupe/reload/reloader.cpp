@@ -3,7 +3,7 @@
 #include "troupe/config/document.hpp"
 #include "troupe/config/files.hpp"
 #include "troupe/core/backoff.hpp"
-#include "troupe/core/text.hpp"
+#include "troupe/core/wording.hpp"
 #include "troupe/reload/changes.hpp"
 
 #include <boost/json/value.hpp>

@@ -1,7 +1,9 @@
 #include "troupe/root/plan.hpp"
 
 #include "troupe/core/text.hpp"
-#include "troupe/core/usable_cores.hpp"
+#include "troupe/core/wording.hpp"
+#include "troupe/lifecycle/names.hpp"
+#include "troupe/root/needs_check.hpp"
 
 #include <boost/json/value.hpp>
 #include <fmt/format.h>
@@ -10,10 +12,6 @@
 
 namespace troupe {
 namespace {
-
-std::string_view table_of(const unit_spec& unit) {
-  return unit.kind == unit_kind::service ? "services" : "workers";
-}
 
 constexpr std::string_view log_styles[] = {"auto", "json", "text"};
 
@@ -42,73 +40,6 @@ void read_shutdown(const codec::reader& in, shutdown_options& out) {
   else if (out.notice >= out.timeout)
     out.notice = out.timeout / 5;
 }
-
-/// Checks that the units' `needs` name units that start, and form no cycle.
-class needs_check {
-public:
-  explicit needs_check(const codec::reader& root) : root_(root) {}
-
-  void run(const std::vector<unit_spec_ptr>& units) {
-    for (const auto& unit : units)
-      if (!units_.emplace(unit->name, entry{unit.get()}).second)
-        root_[table_of(*unit)][unit->name].fail(
-            "has the name of a service; each unit needs its own");
-    for (const auto& unit : units)
-      if (auto& first = units_.at(unit->name); first.progress == visit::not_yet)
-        walk(first);
-  }
-
-private:
-  enum class visit : std::uint8_t { not_yet, under_way, done };
-
-  struct entry {
-    const unit_spec* unit;
-    visit progress = visit::not_yet;
-    std::size_t next_need = 0;
-  };
-
-  /// Depth first, with a stack of its own, since a chain may be as long as the file allows.
-  void walk(entry& first) {
-    std::vector path{&first};
-    while (!path.empty() && root_.wants_faults()) {
-      auto& at = *path.back();
-      const bool more = at.next_need < at.unit->needs.size();
-      at.progress = more ? visit::under_way : visit::done;
-      if (!more)
-        path.pop_back();
-      else if (auto* next = follow(*at.unit, at.unit->needs[at.next_need++], path))
-        path.push_back(next);
-    }
-  }
-
-  entry* follow(const unit_spec& unit, const std::string& need, const std::vector<entry*>& path) {
-    const auto fail = [&](std::string message) {
-      root_[table_of(unit)][unit.name]["needs"].fail(std::move(message));
-    };
-    const auto found = units_.find(need);
-    if (found == units_.end()) {
-      if (root_.is_whole())
-        fail(fmt::format("names {}, but no unit has that name{}", quote(need),
-                         suggest_key(need, units_)));
-      return nullptr;
-    }
-    auto& next = found->second;
-    if (next.unit->singleton)
-      fail(fmt::format("names {}, which is a singleton and may be running elsewhere", quote(need)));
-    if (unit.autostart && !next.unit->autostart)
-      fail(fmt::format("names {}, which has autostart = false", quote(need)));
-    if (next.progress == visit::under_way) {
-      std::string cycle;
-      for (auto step = std::ranges::find(path, &next); step != path.end(); ++step)
-        cycle += (*step)->unit->name + " -> ";
-      fail("closes a cycle: " + cycle + need);
-    }
-    return next.progress == visit::not_yet ? &next : nullptr;
-  }
-
-  const codec::reader& root_;
-  std::map<std::string_view, entry> units_;
-};
 
 } // namespace
 
@@ -151,8 +82,6 @@ plan plan::read(const document& parsed, const catalog& known) {
   if (made.runtime.threads > runtime_options::max_threads)
     root["runtime"]["threads"].fail(
         fmt::format("must be from 0 to {}", runtime_options::max_threads));
-  if (made.runtime.threads == 0)
-    made.runtime.threads = usable_cores();
   if (root.has("log"))
     codec::decode(root["log"], made.log);
   if (root.has("shutdown"))
@@ -181,7 +110,7 @@ plan plan::read(const document& parsed, const catalog& known) {
           table[lack->first].fail(std::string{lack->second});
         made.units.push_back(std::move(unit));
       });
-  needs_check{root}.run(made.units);
+  check_needs(root, made.units);
   parsed.throw_faults();
   made.values = std::make_shared<boost::json::value>(root.raw());
   return made;

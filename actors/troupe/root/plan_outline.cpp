@@ -82,7 +82,7 @@ std::string list_config(const config& source, const catalog& known) {
   for (const auto& unit : layout.units) {
     const auto type =
         std::ranges::find(known.types, unit->type, &unit_type_map::value_type::second);
-    whole[unit->kind == unit_kind::service ? "services" : "workers"].members.emplace_back(
+    whole[unit->table()].members.emplace_back(
         unit->name,
         outline_of_unit(*unit, type->first, unit->type->outline_settings(unit->settings.get())));
   }

@@ -1,6 +1,6 @@
 #include "troupe/root/root_actor.hpp"
 
-#include "troupe/core/text.hpp"
+#include "troupe/core/wording.hpp"
 #include "troupe/root/shutdown.hpp"
 
 namespace troupe {

@@ -48,7 +48,7 @@ struct root_hooks {
   std::function<void(outcome)> on_stopped;
 };
 
-/// Spawns the top of the supervision tree. It answers the messages above until its loop is closed.
+/// Spawns the top of the supervision tree. It answers the messages above until `msg::retire`.
 caf::actor spawn_root(caf::actor_system& system, std::shared_ptr<app_context> app,
                       caf::actor monitor, root_hooks hooks);
 

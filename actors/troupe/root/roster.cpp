@@ -1,22 +1,16 @@
 #include "troupe/root/roster.hpp"
 
-#include "troupe/core/text.hpp"
+#include "troupe/core/usable_cores.hpp"
+#include "troupe/core/wording.hpp"
 
 namespace troupe {
 namespace {
-
-error cannot_start(const supervisor& unit, const error& cause) {
-  return {cause.kind(), cause.code(),
-          fmt::format("{} cannot start: {}", unit.spec().name, cause.message())};
-}
 
 /// A socket from the service manager belongs to a name, whichever unit has that.
 unit_spec_ptr with_socket_of(const unit_spec& configured, unit_spec_ptr spec) {
   if (!configured.http || !configured.http->inherited || spec->kind != unit_kind::service)
     return spec;
-  auto changed = std::make_shared<unit_spec>(*spec);
-  changed->adopt(configured.http->inherited);
-  return changed;
+  return spec->with_socket(configured.http->inherited);
 }
 
 void forget_user(stop_order::user_map& users, const std::vector<std::string>& used,
@@ -32,12 +26,13 @@ void forget_user(stop_order::user_map& users, const std::vector<std::string>& us
 roster::roster(pinned_actor& root, std::shared_ptr<app_context> app,
                std::shared_ptr<const plan> layout, stop_handler on_stop, condition& changed)
     : root_(root), app_(std::move(app)), plan_(std::move(layout)), on_stop_(std::move(on_stop)),
-      changed_(changed) {}
+      changed_(changed),
+      threads_(plan_->runtime.threads > 0 ? plan_->runtime.threads : usable_cores()) {}
 
 // -- starting -----------------------------------------------------------------------------------
 
 void roster::start(completion done) {
-  started_ = std::move(done);
+  std::set<std::string> essential;
   node_ = supervise(std::make_shared<unit_spec>(node_spec(plan_->node, app_, plan_->types, *this)),
                     false);
   for (const auto& spec : plan_->units) {
@@ -46,22 +41,21 @@ void roster::start(completion done) {
       continue;
     add(spec, true);
     if (!spec->optional)
-      unsettled_.insert(spec->name);
+      essential.insert(spec->name);
   }
-  essential_ = unsettled_.size();
+  rules_ = {std::move(essential), plan_->runtime.fail_fast, std::move(done)};
   node_->start();
 }
 
 void roster::on_node_health() {
   if (const auto& failure = node_->start_failure()) {
-    finish_start(cannot_start(*node_, *failure));
+    rules_.give_up(node_->cannot_start(*failure));
     escalate("the node cannot start");
   } else if (!std::exchange(launched_, true) && !closed_) {
     for (auto& [name, each] : units_)
       if (!each.unit->is_retiring())
         each.unit->start();
-    if (unsettled_.empty())
-      finish_start({});
+    rules_.conclude();
   }
 }
 
@@ -77,7 +71,7 @@ std::unique_ptr<supervisor> roster::supervise(unit_spec_ptr spec, bool configure
   const placement common{app_, root_.handle(), std::move(spec), plan_->shutdown.timeout};
   auto made = std::make_unique<supervisor>(
       root_, static_cast<listener&>(*this), common, configured,
-      [&]() -> loop& { return is_node ? root_.home() : app_->loops.deal(plan_->runtime.threads); });
+      [&]() -> loop& { return is_node ? root_.home() : app_->loops.deal(threads_); });
   for (auto& slot : made->slots())
     places_.emplace(slot.actor.id(), place{made.get(), &slot});
   return made;
@@ -125,39 +119,12 @@ void roster::on_health(supervisor& changed) {
     for (const auto& dependent : found->second)
       units_.at(dependent).unit->admit();
   // A failed install is reported once its port is free again.
-  if (auto& installed = units_.at(name).installed; installed && !changed.start_failure())
+  if (auto& installed = units_.at(name).installed;
+      installed && !changed.start_failure() && changed.is_settled())
     std::exchange(installed, {})({});
   if (changed.is_configured() && !changed.spec().optional)
-    apply_start_rules(changed);
-}
-
-void roster::apply_start_rules(supervisor& changed) {
-  const auto& spec = changed.spec();
-  const auto& failure = changed.start_failure();
-  if (failure && !first_failure_)
-    first_failure_ = cannot_start(changed, *failure);
-  settle_start(spec.name);
-
-  has_started_ |= !failure && changed.has_started();
-  if (failure && (spec.restart != restart_policy::always || changed.is_lost()))
-    failed_starts_.insert(spec.name);
-  else
-    failed_starts_.erase(spec.name);
-  if (failure && plan_->runtime.fail_fast)
-    escalate(spec.name + " has failed to start, and runtime.fail_fast is set");
-  else if (failure && !has_started_ && failed_starts_.size() == essential_)
-    escalate(essential_ == 1 ? spec.name + " has failed to start"
-                             : "every unit has failed to start");
-}
-
-void roster::settle_start(const std::string& name) {
-  if (unsettled_.erase(name) > 0 && unsettled_.empty())
-    finish_start(first_failure_ ? result<>{*first_failure_} : result<>{});
-}
-
-void roster::finish_start(const result<>& outcome) {
-  if (started_)
-    std::exchange(started_, {})(outcome);
+    if (auto reason = rules_.on_health(changed))
+      escalate(std::move(*reason));
 }
 
 void roster::on_exhausted(supervisor& failed) {
@@ -170,7 +137,7 @@ void roster::on_overdue(supervisor& late, const error& cause) {
   if (found == units_.end())
     return;
   if (const auto done = std::exchange(found->second.installed, {}))
-    done(cannot_start(late, late.start_failure().value_or(cause)));
+    done(late.cannot_start(late.start_failure().value_or(cause)));
   for (const auto& done : std::exchange(found->second.uninstalled, {}))
     done(timed_out(fmt::format("{} is still installed: {}", late.spec().name, cause.message())));
 }
@@ -193,9 +160,16 @@ void roster::install(const std::string& name, unit_spec_ptr spec, completion don
     done(verdict);
     return;
   }
-  if (units_.contains(name))
+  // The process is not ready in between a unit that has failed and its successor.
+  const readiness::subject change{readiness::source::app, name};
+  const bool replaces = units_.contains(name);
+  if (replaces && !spec->optional)
+    app_->readiness.set(change, name + " is starting");
+  if (replaces)
     remove(name);
   auto& added = add(std::move(spec), false);
+  if (replaces)
+    app_->readiness.clear(change);
   added.installed = std::move(done);
   on_awaiting();
   if (launched_)
@@ -269,10 +243,7 @@ void roster::remove(const std::string& name) {
   unit.withdraw();
   app_->board.unlist(leaving.key());
   app_->metrics.drop_unit(leaving.key());
-  if (!unit.is_configured() || unit.spec().optional)
-    return;
-  failed_starts_.erase(leaving.key());
-  settle_start(leaving.key());
+  rules_.on_removed(leaving.key());
 }
 
 std::vector<std::string> roster::resettle(const plan& fresh) {
@@ -299,7 +270,7 @@ std::vector<std::string> roster::resettle(const plan& fresh) {
 
 void roster::close(const std::string& reason) {
   closed_ = unavailable("the app is stopping: " + reason);
-  finish_start(first_failure_ ? *first_failure_ : *closed_);
+  rules_.give_up(*closed_);
 }
 
 void roster::retire_in_order(unique_function<msg::retire()> order) {
@@ -349,8 +320,8 @@ void roster::on_unit_gone(supervisor& unit) {
   if (stop_order_)
     retire_groups(stop_order_->after(name));
   const auto installed = std::exchange(ended.installed, {});
-  const auto cause = cannot_start(
-      unit, unit.start_failure().value_or(closed_.value_or(unavailable("it was uninstalled"))));
+  const auto cause = unit.cannot_start(
+      unit.start_failure().value_or(closed_.value_or(unavailable("it was uninstalled"))));
   const auto uninstalled = std::exchange(ended.uninstalled, {});
   const auto outcome = ended.mishap ? result<>{*ended.mishap} : result<>{};
   if (ended.is_leaving)

@@ -2,10 +2,9 @@
 
 #include "troupe/node/node.hpp"
 #include "troupe/root/plan.hpp"
+#include "troupe/root/start_rules.hpp"
 #include "troupe/root/stop_order.hpp"
 #include "troupe/root/supervisor.hpp"
-
-#include <set>
 
 namespace troupe {
 
@@ -91,9 +90,6 @@ private:
   bool depends_on(const unit_spec& spec, const std::string& name) const;
   void escalate(std::string reason);
   void on_node_health();
-  void apply_start_rules(supervisor& changed);
-  void settle_start(const std::string& name);
-  void finish_start(const result<>& outcome);
   void retire_groups(const std::vector<const stop_order::group*>& free);
   void on_unit_gone(supervisor& unit);
   void remove(const std::string& name);
@@ -103,6 +99,7 @@ private:
   std::shared_ptr<const plan> plan_;
   stop_handler on_stop_;
   condition& changed_;
+  std::size_t threads_;
 
   /// The config's units, running or not, with their latest settings.
   std::map<std::string, unit_spec_ptr, std::less<>> configured_;
@@ -116,13 +113,7 @@ private:
   std::optional<result<>> discovery_;
   std::size_t live_units_ = 0;
 
-  /// These count only the configured units that are not optional.
-  std::size_t essential_ = 0;
-  std::set<std::string> unsettled_;
-  std::set<std::string> failed_starts_;
-  bool has_started_ = false;
-  std::optional<error> first_failure_;
-  completion started_;
+  start_rules rules_{{}, false, {}};
 
   unique_function<msg::retire()> next_order_;
   std::optional<stop_order> stop_order_;

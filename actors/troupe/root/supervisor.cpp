@@ -64,6 +64,8 @@ void supervisor::prepare(slot& fresh, const std::optional<msg::begin>& order) {
 }
 
 void supervisor::admit() {
+  // What a retired instance has waited for may be gone.
+  std::erase_if(awaiting_, [](const slot* each) { return each->retired; });
   const auto order = awaiting_.empty() ? std::nullopt : events_.admission(*this);
   if (!order)
     return;
@@ -115,6 +117,9 @@ void supervisor::on_moved(slot& moved, const msg::moved& news) {
   moved.step.clear();
   if (moved.now != state::pending && !moved.retired)
     moved.alarm.cancel();
+  // Only now, since a failure that has ended the hook's checks must show first.
+  if (moved.now == state::stopping && spec().type->has_ready_hook)
+    place_.app->readiness.clear({readiness::source::hook, spec().name, moved.index});
   if (moved.now == state::ready)
     on_ready(moved);
   else if (news.cause)
@@ -202,11 +207,11 @@ void supervisor::settle(slot& done) {
   if (!std::exchange(done.settled, true))
     ++settled_;
   // The other instances get a moment, so that each can show its own failure.
-  if (doomed_ && settled_ == slots_.size())
+  if (doomed_ && is_settled())
     give_up_all();
   else if (doomed_)
     last_call_.set_by(root_.home().now() + leeway);
-  if (start_failure_ || settled_ == slots_.size())
+  if (start_failure_ || is_settled())
     events_.on_health(*this);
 }
 
@@ -232,6 +237,11 @@ void supervisor::on_gone(slot& ended) {
   // The socket is still open if an instance had to be left on a loop that is stuck.
   if (place_.sockets)
     place_.sockets->refuse_all();
+}
+
+error supervisor::cannot_start(const error& cause) const {
+  return {cause.kind(), cause.code(),
+          fmt::format("{} cannot start: {}", spec().name, cause.message())};
 }
 
 void supervisor::withdraw() {

@@ -81,6 +81,8 @@ public:
   bool is_configured() const noexcept { return configured_; }
   bool is_retiring() const noexcept { return retiring_; }
   bool has_started() const noexcept { return started_ == slots_.size(); }
+  /// Whether the first start of every instance has ended, one way or the other.
+  bool is_settled() const noexcept { return settled_ == slots_.size(); }
   bool is_gone() const noexcept { return gone_ == slots_.size(); }
 
   /// Whether every instance has been ready, and one is now.
@@ -92,6 +94,9 @@ public:
 
   /// Why its first start failed, until that has succeeded.
   const std::optional<error>& start_failure() const noexcept { return start_failure_; }
+
+  /// `cause`, as the failure of its start.
+  error cannot_start(const error& cause) const;
 
   /// Stops counting for readiness.
   void withdraw();

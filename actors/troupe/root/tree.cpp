@@ -1,7 +1,7 @@
 #include "troupe/root/tree.hpp"
 
 #include "troupe/component/component_actor.hpp"
-#include "troupe/core/text.hpp"
+#include "troupe/core/wording.hpp"
 
 namespace troupe {
 namespace {
@@ -67,7 +67,7 @@ void tree::start(completion done) {
 void tree::on_moved(caf::actor_id sender, msg::moved news) {
   // Code that was stuck has returned, or had just sent this.
   if (!abandoned_.empty() &&
-      abandoned_.contains({news.what.unit.substr(0, news.what.unit.find('/')), news.what.instance}))
+      abandoned_.contains({std::string{news.what.owner()}, news.what.instance}))
     return;
   app->board.apply(news.what);
   membership.note_transition();

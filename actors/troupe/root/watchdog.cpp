@@ -1,6 +1,6 @@
 #include "troupe/root/watchdog.hpp"
 
-#include "troupe/core/text.hpp"
+#include "troupe/core/wording.hpp"
 
 namespace troupe {
 namespace {

@@ -1,6 +1,7 @@
 #include "troupe/test/seeds.hpp"
 
 #include "troupe/core/text.hpp"
+#include "troupe/core/wording.hpp"
 
 #include <cstdlib>
 

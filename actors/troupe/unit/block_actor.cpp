@@ -13,7 +13,7 @@ public:
   block_actor(caf::actor_config& config, std::shared_ptr<loop> home, caf::actor root,
               block_spec spec)
       : pinned_actor(config, std::move(home), spec.log), body_(spec.body),
-        label_(this->home().intern("the Block " + log().unit())),
+        label_(this->home().intern("the Block " + log().unit(), "a Block")),
         parts_(std::make_unique<parts>(*this, std::move(root), std::move(spec.owner))) {}
 
   const char* name() const override { return "troupe.block"; }

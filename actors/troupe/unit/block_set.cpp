@@ -1,6 +1,7 @@
 #include "troupe/unit/block_set.hpp"
 
-#include "troupe/core/text.hpp"
+#include "troupe/core/wording.hpp"
+#include "troupe/lifecycle/names.hpp"
 #include "troupe/unit/block_actor.hpp"
 
 #include <ranges>
@@ -8,8 +9,7 @@
 namespace troupe {
 
 void block_set::add(std::string_view name, task_function body) {
-  if (const auto* fault = fault_in_name(name))
-    throw std::invalid_argument{fmt::format("the Block {} {}", quote(name), fault)};
+  check_name("the Block", name);
   const auto full_name = fmt::format("{}/{}", seat_.spec->name, name);
   if (blocks_.contains(full_name))
     throw conflict(fmt::format("a Block named {} is running already", quote(name)));

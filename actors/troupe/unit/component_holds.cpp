@@ -1,7 +1,7 @@
 #include "troupe/unit/component_holds.hpp"
 
 #include "troupe/component/component_actor.hpp"
-#include "troupe/core/text.hpp"
+#include "troupe/core/wording.hpp"
 
 namespace troupe {
 

@@ -1,5 +1,5 @@
 #include "troupe/core/backoff.hpp"
-#include "troupe/core/text.hpp"
+#include "troupe/lifecycle/names.hpp"
 #include "troupe/unit/instance.hpp"
 
 namespace troupe {
@@ -61,6 +61,8 @@ private:
   task<> run(cron_slot slot) {
     if (scope_.claim && !co_await claim(slot))
       co_return;
+    if (!owner_.jobs().may_begin())
+      co_return miss(slot, 1, "its unit ceased to lead while the slot was being claimed");
     co_await work_(slot);
     count("ran");
   }
@@ -144,8 +146,7 @@ private:
 // Here, so that a program with no cron job links no time zone library.
 void env::add_cron(std::string name, cron_schedule schedule, cron_scope scope,
                    unique_function<task<>(cron_slot)> work) {
-  if (const auto* fault = fault_in_name(name))
-    throw std::invalid_argument{fmt::format("the cron job {} {}", quote(name), fault)};
+  check_name("the cron job", name);
   if (index() == 0)
     owner().jobs().add_recurring(std::make_unique<cron_job>(
         owner_, std::move(name), std::move(schedule), std::move(scope), std::move(work)));

@@ -1,6 +1,6 @@
 #include "troupe/unit/env.hpp"
 
-#include "troupe/core/text.hpp"
+#include "troupe/core/wording.hpp"
 #include "troupe/unit/instance.hpp"
 
 #include <boost/asio/post.hpp>

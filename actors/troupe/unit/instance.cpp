@@ -1,6 +1,6 @@
 #include "troupe/unit/instance.hpp"
 
-#include "troupe/core/text.hpp"
+#include "troupe/lifecycle/names.hpp"
 
 namespace troupe {
 namespace {
@@ -31,7 +31,7 @@ std::shared_ptr<const void> unit::erased_settings() const {
 }
 
 instance::equipment::equipment(troupe::seat& place, const std::shared_ptr<scope>& owner)
-    : requests(owner, place.changed, &place.vitals->requests),
+    : requests(owner, place.changed),
       jobs(owner, place.changed, place.spec->max_jobs, place.vitals->jobs), blocks(place, owner),
       holds(place), metrics(place) {}
 
@@ -246,8 +246,7 @@ void instance::stop_unasked(time_point deadline, std::string reason) {
 }
 
 task<provider> instance::provider(std::string service) {
-  if (const auto* fault = fault_in_name(service))
-    throw std::invalid_argument{fmt::format("the service {} {}", quote(service), fault)};
+  check_name("the service", service);
   auto held = std::ranges::find(gear().providers, service, &rpc::provider_hold::service);
   if (held != gear().providers.end())
     co_return troupe::provider{*held};

@@ -1,7 +1,7 @@
 #include "troupe/unit/job_runner.hpp"
 
-#include "troupe/core/text.hpp"
 #include "troupe/core/timer.hpp"
+#include "troupe/core/wording.hpp"
 #include "troupe/unit/candidacy.hpp"
 
 namespace troupe {

@@ -136,11 +136,8 @@ std::size_t ports::drop_connections() {
 }
 
 telemetry ports::outputs() const {
-  return {seat_.actor.log(),
-          seat_.app->metrics,
-          {seat_.spec->name, seat_.index},
-          seat_.spans.get(),
-          seat_.vitals->connections};
+  return {seat_.actor.log(), seat_.app->metrics,        {seat_.spec->name, seat_.index},
+          seat_.spans.get(), seat_.vitals->connections, seat_.vitals->requests};
 }
 
 void ports::announce(protocol spoken, const net::listener& source, std::string_view scheme) const {

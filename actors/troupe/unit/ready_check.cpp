@@ -29,8 +29,6 @@ void ready_check::start() {
 void ready_check::stop() {
   stopped_ = true;
   timer_.cancel();
-  if (std::exchange(problem_, std::nullopt))
-    seat_.app->readiness.clear({readiness::source::hook, seat_.spec->name, seat_.index});
 }
 
 void ready_check::on_timer() {

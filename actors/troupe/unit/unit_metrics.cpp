@@ -1,6 +1,6 @@
 #include "troupe/unit/unit_metrics.hpp"
 
-#include "troupe/core/text.hpp"
+#include "troupe/core/wording.hpp"
 
 namespace troupe {
 

@@ -2,6 +2,8 @@
 
 #include "troupe/config/document.hpp"
 #include "troupe/core/text.hpp"
+#include "troupe/core/wording.hpp"
+#include "troupe/lifecycle/names.hpp"
 
 #include <boost/json/value.hpp>
 #include <fmt/format.h>
@@ -59,19 +61,6 @@ void read_settings(const codec::reader& in, unit_spec& spec) {
 
 } // namespace
 
-const char* fault_in_name(std::string_view name) {
-  const auto forbidden = [](char c) {
-    return c == '/' || c == 0x7f || static_cast<unsigned char>(c) < 0x20;
-  };
-  if (name.empty() || name.size() > 128)
-    return "needs a name of 1 to 128 bytes";
-  if (std::ranges::any_of(name, forbidden) || trim(name) != name)
-    return "has a name with a slash, a control character or a space at either end";
-  if (json::as_utf8(name) != name)
-    return "has a name that is not UTF-8";
-  return nullptr;
-}
-
 unit_spec unit_spec::read(std::string_view name, std::optional<unit_kind> kind,
                           const codec::reader& in, const unit_type_map& types) {
   unit_spec spec;
@@ -81,7 +70,8 @@ unit_spec unit_spec::read(std::string_view name, std::optional<unit_kind> kind,
     in.fail(fault);
   else if (name == node_name)
     in.fail("has the name of the node; choose another");
-  if (!in.table(known_keys(!kind)))
+  static const auto keys = known_keys(false);
+  if (!(kind ? in.table(keys) : in.table(known_keys(true))))
     return spec;
 
   codec::decode_members<unit_options>(in, spec);
@@ -104,10 +94,12 @@ unit_spec unit_spec::read(std::string_view name, std::optional<unit_kind> kind,
   return spec;
 }
 
-void unit_spec::adopt(std::shared_ptr<const descriptor> socket) {
-  auto& endpoint = http ? *http : http.emplace();
+unit_spec_ptr unit_spec::with_socket(std::shared_ptr<const descriptor> socket) const {
+  auto copy = std::make_shared<unit_spec>(*this);
+  auto& endpoint = copy->http ? *copy->http : copy->http.emplace();
   endpoint.listen = net::address::local(socket->get());
   endpoint.inherited = std::move(socket);
+  return copy;
 }
 
 bool unit_spec::has_settings_of(const unit_spec& other) const {

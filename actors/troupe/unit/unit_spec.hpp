@@ -49,8 +49,11 @@ struct unit_spec : unit_options {
   /// Set if it is to run its command with these arguments, and no Blocks or timers.
   std::optional<std::vector<std::string>> command;
 
-  /// Has it serve HTTP on a socket that is listening already.
-  void adopt(std::shared_ptr<const descriptor> socket);
+  /// A copy that serves HTTP on a socket that is listening already.
+  std::shared_ptr<const unit_spec> with_socket(std::shared_ptr<const descriptor> socket) const;
+
+  /// The top-level table of the config that it belongs in.
+  std::string_view table() const { return kind == unit_kind::service ? "services" : "workers"; }
 
   bool has_settings_of(const unit_spec& other) const;
 
@@ -64,9 +67,5 @@ using unit_spec_ptr = std::shared_ptr<const unit_spec>;
 
 /// Reads one unit's table on its own. Throws `config_error`.
 unit_spec_ptr read_unit(std::string_view name, const config& source, const unit_type_map& types);
-
-/// What is wrong with `name` for a unit, a Block or a component, continuing a sentence; null if
-/// nothing is.
-const char* fault_in_name(std::string_view name);
 
 } // namespace troupe

@@ -1,6 +1,6 @@
 #include "troupe/backend/failures.hpp"
 
-#include "troupe/core/text.hpp"
+#include "troupe/core/wording.hpp"
 
 #include <fmt/format.h>
 

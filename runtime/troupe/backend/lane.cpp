@@ -42,7 +42,8 @@ void lane::start(call& request) {
 }
 
 void lane::start_on(const connection_ptr& reserved, call& request) {
-  if (!admit(request, !request.shielded))
+  // Its connection bounds it, and those that wait for one must not crowd it out.
+  if (!admit(request, false))
     return;
   if (!reserved || reserved->home_ == nullptr)
     request.end(std::make_exception_ptr(connection_lost(meter().name(), false)));

@@ -2,6 +2,7 @@
 # precompile CAF's headers.
 sources = [
   'actor_host.cpp',
+  'ask.cpp',
   'errors.cpp',
   'message_queue.cpp',
   'pinned_actor.cpp',

@@ -1,6 +1,6 @@
 // Debian's CAF is not built with ThreadSanitizer, which therefore misses the order that its
 // reference counts give, and takes every last release for a race. Under that sanitizer only, these
-// stand in for the library's own, so that nothing needs to be suppressed.
+// stand in for the library's own.
 
 #if defined(__has_feature)
 #if __has_feature(thread_sanitizer)

@@ -4,6 +4,7 @@
 #include "troupe/codec/traits.hpp"
 #include "troupe/core/secret.hpp"
 
+#include <algorithm>
 #include <array>
 #include <limits>
 
@@ -30,9 +31,10 @@ constexpr auto names_in(List<Descriptors...> /*list*/) {
 /// Fills the described members of `out` from a table whose keys are known to be right.
 template <described_struct T>
 void decode_members(const reader& in, T& out) {
+  std::size_t position = 0;
   for_each_member(out, [&]<class Member>(std::string_view name, Member& member) {
-    if (in.has(name))
-      decode(in[name], member);
+    if (const auto given = in.member(name, position))
+      decode(*given, member);
     else if (!in.is_whole())
       return;
     else if constexpr (is_a<Member, required>)
@@ -92,7 +94,8 @@ void decode(const reader& in, T& out) {
   } else if constexpr (std::is_same_v<T, float> || std::is_same_v<T, double>) {
     store(in.real(limits::max()));
   } else if constexpr (std::is_same_v<T, std::string>) {
-    store(in.text());
+    if (const auto text = in.text())
+      out = std::string{*text};
   } else if constexpr (std::is_same_v<T, secret>) {
     if (const auto text = in.text())
       out = secret{std::string{*text}};
@@ -127,11 +130,15 @@ void decode(const reader& in, T& out) {
         [&](std::string_view key, const reader& entry) { decode(entry, out[std::string{key}]); });
   } else if constexpr (list<T>) {
     out.clear();
-    in.each_item([&](const reader& entry) {
+    const auto count = in.count_items();
+    // No more at once, since a short input can name many items that are each large and wrong.
+    if constexpr (requires { out.reserve(count); })
+      out.reserve(std::min<std::size_t>(count, 1024));
+    for (std::size_t i = 0; i < count && in.wants_faults(); ++i) {
       typename T::value_type item{};
-      decode(entry, item);
+      decode(in.item(i), item);
       out.push_back(std::move(item));
-    });
+    }
   } else {
     static_assert(unsupported<T>, "Troupe cannot read this type: describe it with "
                                   "BOOST_DESCRIBE_STRUCT or BOOST_DESCRIBE_ENUM");

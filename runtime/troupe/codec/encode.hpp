@@ -20,7 +20,7 @@ void refuse_to_write() {
 
 /// Writes `value` in a format such as `json::format`. A `secret` is written as "***".
 template <class Format, class T>
-void encode(const Format& out, const T& value) {
+void encode(Format&& out, const T& value) {
   bool first = true;
   const auto separate = [&] {
     if (!std::exchange(first, false))

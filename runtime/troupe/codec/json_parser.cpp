@@ -1,11 +1,10 @@
 #include "troupe/codec/json_parser.hpp"
 
 #include "troupe/codec/json_writer.hpp"
+#include "troupe/codec/value_arena.hpp"
 #include "troupe/core/text.hpp"
 
 #include <boost/json/basic_parser_impl.hpp>
-#include <boost/json/monotonic_resource.hpp>
-#include <boost/json/value_stack.hpp>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -83,11 +82,8 @@ void parse(std::string_view text, const unique_function<void(const bj::value&)>&
            std::size_t max_values) {
   if (constexpr std::string_view mark = "\xEF\xBB\xBF"; text.starts_with(mark))
     text.remove_prefix(mark.size());
-  alignas(bj::value) unsigned char value_space[2048];
-  alignas(bj::value) unsigned char stack_space[1024];
-  bj::monotonic_resource memory{value_space};
-  bj::value_stack values{{}, stack_space, sizeof stack_space};
-  values.reset(&memory);
+  codec::value_arena arena;
+  auto& values = arena.values();
 
   bj::parse_options options;
   options.max_depth = max_depth;

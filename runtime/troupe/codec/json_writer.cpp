@@ -30,32 +30,32 @@ const char* skip_plain(const char* at, const char* end) {
   return at;
 }
 
-void write_escape(std::string& out, char c) {
-  constexpr std::string_view special = "\"\\\n\r\t";
-  if (const auto position = special.find(c); position != std::string_view::npos) {
-    out += '\\';
-    out += "\"\\nrt"[position];
-  } else {
-    fmt::format_to(std::back_inserter(out), "\\u{:04x}", static_cast<int>(c));
-  }
-}
-
-template <class Number>
-void write_digits(std::string& out, Number value) {
-  char digits[32];
-  if (std::is_integral_v<Number> || std::isfinite(value))
-    out.append(digits, std::to_chars(digits, std::end(digits), value).ptr - digits);
-  else
-    out += "null";
-}
-
 } // namespace
 
-void write_text(std::string& out, std::string_view text) {
+/// It doubles only what it has written itself, so that many short uses of one string stay cheap.
+void format::grow(std::size_t size) {
+  constexpr std::size_t least = 128;
+  const auto used = static_cast<std::size_t>(at_ - out_.data());
+  const auto wanted = used + size + std::max(used - start_, least);
+  // What fits without allocating is written without that.
+  out_.resize(used + size <= out_.capacity() ? std::min(wanted, out_.capacity()) : wanted);
+  at_ = out_.data() + used;
+  end_ = out_.data() + out_.size();
+}
+
+void format::escape(char c) {
+  constexpr std::string_view special = "\"\\\n\r\t";
+  if (const auto position = special.find(c); position != std::string_view::npos)
+    put(std::string_view{R"(\"\\\n\r\t)"}.substr(2 * position, 2));
+  else
+    put(fmt::format("\\u{:04x}", static_cast<int>(c)));
+}
+
+void format::text(std::string_view value) {
   namespace utf = boost::locale::utf;
-  out += '"';
-  const auto* end = text.data() + text.size();
-  const auto* unwritten = text.data();
+  put("\"");
+  const auto* end = value.data() + value.size();
+  const auto* unwritten = value.data();
   for (const auto* at = skip_plain(unwritten, end); at != end; at = skip_plain(at, end)) {
     const bool ascii = static_cast<unsigned char>(*at) < 0x80;
     if (const auto* next = at;
@@ -63,31 +63,40 @@ void write_text(std::string& out, std::string_view text) {
       at = next;
       continue;
     }
-    out.append(unwritten, static_cast<std::size_t>(at - unwritten));
+    put({unwritten, at});
     if (ascii)
-      write_escape(out, *at);
+      escape(*at);
     else
-      out += "\xEF\xBF\xBD";
+      put("\xEF\xBF\xBD");
     unwritten = ++at;
   }
-  out.append(unwritten, static_cast<std::size_t>(end - unwritten));
-  out += '"';
+  put({unwritten, end});
+  put("\"");
 }
 
-void write_number(std::string& out, std::int64_t value) {
-  write_digits(out, value);
+template <class Number>
+void format::digits(Number value) {
+  constexpr std::size_t longest = 32;
+  if (!std::is_integral_v<Number> && !std::isfinite(value))
+    return null();
+  make_room(longest);
+  at_ = std::to_chars(at_, end_, value).ptr;
 }
 
-void write_number(std::string& out, std::uint64_t value) {
-  write_digits(out, value);
+void format::number(std::int64_t value) {
+  digits(value);
 }
 
-void write_number(std::string& out, double value) {
-  write_digits(out, value);
+void format::number(std::uint64_t value) {
+  digits(value);
 }
 
-void write_number(std::string& out, float value) {
-  write_digits(out, value);
+void format::number(double value) {
+  digits(value);
+}
+
+void format::number(float value) {
+  digits(value);
 }
 
 } // namespace troupe::json

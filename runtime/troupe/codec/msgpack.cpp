@@ -3,9 +3,7 @@
 #include "troupe/codec/msgpack.hpp"
 
 #include "troupe/codec/json_parser.hpp"
-
-#include <boost/json/monotonic_resource.hpp>
-#include <boost/json/value_stack.hpp>
+#include "troupe/codec/value_arena.hpp"
 
 #include <bit>
 
@@ -253,11 +251,8 @@ void format::begin_table(std::size_t size) const {
 }
 
 void read(std::string_view bytes, const unique_function<void(const codec::reader&)>& decode) {
-  alignas(boost::json::value) unsigned char value_space[2048];
-  alignas(boost::json::value) unsigned char stack_space[1024];
-  boost::json::monotonic_resource memory{value_space};
-  boost::json::value_stack values{{}, stack_space, sizeof stack_space};
-  values.reset(&memory);
+  codec::value_arena arena;
+  auto& values = arena.values();
   tree_builder{bytes, values}.read_all();
   codec::reading state;
   state.from_go = state.has_raw_bytes = true;

@@ -4,6 +4,7 @@
 #include "troupe/core/error.hpp"
 #include "troupe/core/text.hpp"
 #include "troupe/core/timestamp.hpp"
+#include "troupe/core/wording.hpp"
 
 #include <boost/json/value.hpp>
 #include <fmt/format.h>
@@ -115,6 +116,8 @@ template <class Number>
 std::optional<Number> reader::number() const {
   if (state_->handwritten && value_->is_string())
     return parse_number<Number>(trim(view(value_->get_string())));
+  if (value_->is_int64() && (std::is_signed_v<Number> || value_->get_int64() >= 0))
+    return static_cast<Number>(value_->get_int64());
   // Beyond 2^53, a number with a point or an exponent may have lost digits.
   if (std::is_integral_v<Number> && value_->is_double() &&
       !(std::abs(value_->get_double()) < 0x1p53))
@@ -205,14 +208,16 @@ std::optional<duration> reader::span(duration resolution) const {
                      *bare));
     return std::nullopt;
   }
-  const auto parsed =
-      value_->is_string() ? parse_duration(view(value_->get_string())) : std::nullopt;
+  auto given = value_->is_string() ? view(value_->get_string()) : "";
+  // A program may write any duration that it holds, but no setting is negative.
+  const bool is_negative = !state_->handwritten && given.starts_with('-');
+  const auto parsed = parse_duration(given.substr(is_negative ? 1 : 0));
   if (!parsed)
     fail(R"(must be a duration such as "250ms", "5s" or "1m30s")");
   else if (*parsed % resolution != duration::zero())
     fail("must be a multiple of " + format_duration(resolution));
   else
-    return parsed;
+    return is_negative ? -*parsed : *parsed;
   return std::nullopt;
 }
 
@@ -234,6 +239,14 @@ reader reader::operator[](std::string_view key) const noexcept {
   static const json::value absent;
   const auto* found = find(key);
   return {found != nullptr ? *found : absent, *this, key};
+}
+
+std::optional<reader> reader::member(std::string_view key, std::size_t& position) const noexcept {
+  const auto* table = value_->if_object();
+  const bool is_next =
+      table != nullptr && position < table->size() && table->begin()[position].key() == key;
+  const auto* found = is_next ? &table->begin()[position++].value() : find(key);
+  return found != nullptr ? std::optional{reader{*found, *this, key}} : std::nullopt;
 }
 
 bool reader::has(std::string_view key) const noexcept {
@@ -267,17 +280,16 @@ bool reader::table(std::span<const std::string_view> known) const {
   return true;
 }
 
-void reader::each_item(const unique_function<void(const reader&)>& visit) const {
-  if (is_empty_for_go())
-    return;
-  if (!value_->is_array()) {
+std::size_t reader::count_items() const {
+  if (value_->is_array())
+    return value_->get_array().size();
+  if (!is_empty_for_go())
     expected("a list");
-    return;
-  }
-  std::size_t position = 0;
-  for (const auto& item : value_->get_array())
-    if (wants_faults())
-      visit({item, *this, position++});
+  return 0;
+}
+
+reader reader::item(std::size_t position) const noexcept {
+  return {value_->get_array()[position], *this, position};
 }
 
 void reader::each_entry(const unique_function<void(std::string_view, const reader&)>& visit) const {

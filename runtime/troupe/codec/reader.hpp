@@ -99,13 +99,21 @@ public:
   /// The value under `key`, null if there is none. It refers to this reader and to `key`.
   reader operator[](std::string_view key) const noexcept;
 
+  /// The same, but empty if there is none. It looks at `position` first, and moves that on if the
+  /// key is there, since a program writes members in the order in which they are read.
+  std::optional<reader> member(std::string_view key, std::size_t& position) const noexcept;
+
   /// Whether this is a table with `key`.
   bool has(std::string_view key) const noexcept;
 
   /// False if this is not a table. In handwritten input, each key not in `known` is a fault.
   bool table(std::span<const std::string_view> known) const;
 
-  void each_item(const unique_function<void(const reader&)>& visit) const;
+  /// Zero, with a fault, if this is not a list.
+  std::size_t count_items() const;
+  /// `position` is less than that. It refers to this reader.
+  reader item(std::size_t position) const noexcept;
+
   void each_entry(const unique_function<void(std::string_view, const reader&)>& visit) const;
 
 private:

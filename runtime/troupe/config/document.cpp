@@ -1,14 +1,14 @@
 #include "troupe/config/document.hpp"
 
 #include "troupe/codec/json_parser.hpp"
-#include "troupe/config/files.hpp"
+#include "troupe/config/parse_toml.hpp"
 #include "troupe/config/variables.hpp"
 #include "troupe/core/text.hpp"
 
+#include <boost/container/small_vector.hpp>
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
 #include <fmt/format.h>
-#include <toml++/toml.h>
 
 #include <map>
 #include <ranges>
@@ -20,49 +20,6 @@ namespace {
 
 namespace bj = boost::json;
 using codec::key_path;
-
-config_error too_deep(std::string_view name, std::size_t line) {
-  return config_error{
-      fmt::format("{}:{}: nested deeper than {} levels", name, line, config::max_depth)};
-}
-
-/// toml++ limits the nesting of values but not that of `a.b.c`, and recurses over both.
-void refuse_deep_keys(std::string_view text, std::string_view name) {
-  std::size_t dots = 0;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const char c = text[i];
-    if (c == '#') {
-      i = std::min(text.find('\n', i), text.size()) - 1;
-    } else if (c == '"' || c == '\'') {
-      const auto delimiter = text.substr(i, text.substr(i, 3) == std::string(3, c) ? 3 : 1);
-      for (i += delimiter.size(); i < text.size() && !text.substr(i).starts_with(delimiter); ++i)
-        if (c == '"' && text[i] == '\\')
-          ++i;
-      while (delimiter.size() == 3 && i + 1 < text.size() && text[i + 1] == c)
-        ++i;
-    } else if (c == '\n' || c == '=' || c == ',') {
-      dots = 0;
-    } else if (c == '.' && ++dots >= config::max_depth) {
-      throw too_deep(name,
-                     static_cast<std::size_t>(std::ranges::count(text.substr(0, i), '\n')) + 1);
-    }
-  }
-}
-
-toml::table parse_toml(std::string_view text, std::string_view name) {
-  if (text.size() > config::max_size)
-    throw too_large(name);
-  refuse_deep_keys(text, name);
-  try {
-    return toml::parse(text);
-  } catch (const toml::parse_error& failure) {
-    // What toml++ saw may be part of a password.
-    const auto cause = failure.description();
-    throw config_error{fmt::format("{}:{}:{}: {}", name, failure.source().begin.line,
-                                   failure.source().begin.column,
-                                   cause.substr(0, cause.find(", saw ")))};
-  }
-}
 
 } // namespace
 
@@ -162,8 +119,8 @@ private:
     const auto& added = layers.back().table;
     // A variable does not matter in a value that is replaced.
     std::erase_if(variable_faults, [&](const auto& fault) {
-      const auto found = locate(fault.path);
-      return found.in == &layers.back() && found.depth == fault.path.size() &&
+      const auto found = locate(layers.back(), fault.path);
+      return (found.depth == fault.path.size() || !found.node->is_table()) &&
              unexpanded_.erase(fault.path) > 0;
     });
     merge(values, convert(added, path, true));
@@ -189,13 +146,13 @@ private:
     };
     if (const auto* table = node.as_table()) {
       // In the order of the file, which is the order in which units are dealt out.
-      std::vector<std::pair<std::string_view, const toml::node*>> entries;
+      boost::container::small_vector<std::pair<std::string_view, const toml::node*>, 16> entries;
       for (const auto& [key, child] : *table)
         entries.emplace_back(key.str(), &child);
       std::ranges::sort(entries, std::less{}, [](const auto& entry) {
         return std::pair{entry.second->source().begin.line, entry.second->source().begin.column};
       });
-      bj::object object;
+      bj::object object(entries.size());
       for (const auto& [key, child] : entries)
         object.emplace(key, convert_at(std::string{key}, *child));
       return object;

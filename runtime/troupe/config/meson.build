@@ -4,6 +4,7 @@ sources = [
   'file_watch.cpp',
   'files.cpp',
   'listing.cpp',
+  'parse_toml.cpp',
   'schema.cpp',
   'toml.cpp',
   'variables.cpp',

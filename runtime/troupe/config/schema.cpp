@@ -62,7 +62,7 @@ bj::object schema_of(const codec::outline& shape) {
   case form::text:
     return {{"type", "string"}};
   case form::duration:
-    return text_like(R"(([\d.]+\s*[a-zA-Zµ]+\s*)+)");
+    return text_like(R"(([\d.]+\s*[a-zA-Z]+\s*)+)");
   case form::size:
     return either({{"type", "integer"}, {"minimum", 0}},
                   text_like(R"(\d+|([\d.]+\s*[a-zA-Z]+\s*)+)"));

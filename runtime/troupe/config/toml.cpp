@@ -13,9 +13,8 @@ void convert(const reader& in, const unique_function<void(toml::node&&)>& add) {
     add(std::move(table));
   } else if (value.is_array()) {
     toml::array items;
-    in.each_item([&](const reader& item) {
-      convert(item, [&](toml::node&& made) { items.push_back(std::move(made)); });
-    });
+    for (std::size_t i = 0; i < in.count_items(); ++i)
+      convert(in.item(i), [&](toml::node&& made) { items.push_back(std::move(made)); });
     add(std::move(items));
   } else if (value.is_bool()) {
     add(toml::value{value.get_bool()});

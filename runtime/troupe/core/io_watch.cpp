@@ -44,9 +44,9 @@ bool io_poller::collect() noexcept {
   return count_ > 0;
 }
 
-void io_poller::dispatch(time_point now) {
+void io_poller::dispatch(const loop& home, time_point now) {
   collected_at_ = now;
-  while (next_ < count_) {
+  while (next_ < count_ && !home.is_halted()) {
     const auto event = ready_[next_++];
     const bool broken = (event.events & (EPOLLERR | EPOLLHUP)) != 0;
     if (auto* watch = static_cast<io_watch*>(event.data.ptr))

@@ -57,8 +57,8 @@ public:
   /// Finds the watches that are ready, without waiting. Returns whether there are any.
   bool collect() noexcept;
 
-  /// Calls them. After an exception, call it again for the rest.
-  void dispatch(time_point now);
+  /// Calls them, until `home` is halted. After an exception, call it again for the rest.
+  void dispatch(const loop& home, time_point now);
   /// What the watches that are being called have to read was there by then.
   time_point collected_at() const noexcept { return collected_at_; }
 

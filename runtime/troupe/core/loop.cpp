@@ -35,12 +35,14 @@ void loop::post(callback work) {
 }
 
 void loop::close() {
-  engine_->post_remote([this] { engine_->end(); }, true);
+  // What the work ahead of it posts to the loop itself gets its turn too.
+  engine_->post_remote([this] { engine_->post_local([this] { engine_->end(); }); }, true);
 }
 
 void loop::halt() {
   taint();
-  engine_->halt();
+  halted_ = true;
+  engine_->io.stop();
 }
 
 void loop::taint() {
@@ -54,6 +56,12 @@ std::uint64_t loop::random() noexcept {
 
 const char* loop::intern(std::string_view text) {
   return engine_->interned.emplace(text).first->c_str();
+}
+
+const char* loop::intern(std::string_view text, const char* generic) {
+  constexpr std::size_t many = 4096;
+  const auto& kept = engine_->interned;
+  return kept.size() < many || kept.contains(std::string{text}) ? intern(text) : generic;
 }
 
 boost::asio::io_context& loop::io() noexcept {

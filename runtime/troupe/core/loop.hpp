@@ -57,6 +57,7 @@ public:
   /// Gives the loop up: should the code that it is stuck in return, it runs no more and frees
   /// nothing.
   void halt();
+  bool is_halted() const noexcept { return halted_.load(std::memory_order_relaxed); }
 
   /// What the loop is busy with right now; null texts if that is none of the users' code.
   activity running() const noexcept {
@@ -73,6 +74,9 @@ public:
 
   /// A copy of `text` that lasts as long as the loop. Equal texts share one.
   const char* intern(std::string_view text);
+
+  /// The same for texts of which there may be no end: once the loop keeps many, it gives `generic`.
+  const char* intern(std::string_view text, const char* generic);
 
   boost::asio::io_context& io() noexcept;
   timer_queue& timers() noexcept;
@@ -113,6 +117,7 @@ private:
   std::atomic<const char*> owner_ = nullptr;
   std::atomic<const char*> what_ = nullptr;
   std::atomic<bool> tainted_ = false;
+  std::atomic<bool> halted_ = false;
   /// Other threads read it to post, so it is apart from what the loop keeps writing.
   alignas(64) std::unique_ptr<loop_engine> engine_;
 };

@@ -25,12 +25,7 @@ public:
   /// On the loop: nothing further runs.
   virtual void end() = 0;
 
-  void halt() {
-    halted_ = true;
-    io.stop();
-  }
-
-  bool is_closed() const noexcept { return ended_ || halted_; }
+  bool is_closed() const noexcept { return ended_ || self_.is_halted(); }
 
   // What handlers refer to comes before the `io_context`, which destroys those that are left.
   std::unordered_set<std::string> interned;
@@ -68,13 +63,12 @@ protected:
 
   /// Calls the watches that `poller` has collected.
   void dispatch_sockets(time_point now) {
-    while (!contain([&] { poller.dispatch(now); })) {
+    while (!contain([&] { poller.dispatch(self_, now); })) {
     }
   }
 
   loop& self_;
   bool ended_ = false;
-  std::atomic<bool> halted_ = false;
 
 private:
   loop::stray_handler on_stray_;

@@ -20,6 +20,7 @@ sources = [
   'timestamp.cpp',
   'trace_context.cpp',
   'usable_cores.cpp',
+  'wording.cpp',
 ]
 # It must be the first to include Asio.
 sources_apart = ['asio.cpp']

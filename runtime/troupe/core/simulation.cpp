@@ -3,7 +3,7 @@
 #include "troupe/core/error.hpp"
 #include "troupe/core/mix.hpp"
 #include "troupe/core/stepped_engine.hpp"
-#include "troupe/core/text.hpp"
+#include "troupe/core/wording.hpp"
 
 #include <algorithm>
 

@@ -58,11 +58,8 @@ void stepped_engine::post_remote(callback work, bool last) {
 }
 
 void stepped_engine::end() {
-  // On a thread, what the loop has posted to itself is ahead in the queue.
-  post_local([this] {
-    ended_ = true;
-    std::exchange(local_, {}).clear();
-  });
+  ended_ = true;
+  std::exchange(local_, {}).clear();
 }
 
 bool stepped_engine::has_remote() const {

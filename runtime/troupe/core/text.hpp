@@ -7,7 +7,6 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace troupe {
 
@@ -25,12 +24,7 @@ constexpr bool is_alphanumeric(char c) {
 
 /// Compares without regard to the case of ASCII letters.
 constexpr bool iequals(std::string_view a, std::string_view b) {
-  if (a.size() != b.size())
-    return false;
-  for (std::size_t i = 0; i < a.size(); ++i)
-    if (ascii_lower(a[i]) != ascii_lower(b[i]))
-      return false;
-  return true;
+  return std::ranges::equal(a, b, [](char x, char y) { return ascii_lower(x) == ascii_lower(y); });
 }
 
 std::string ascii_lower(std::string_view text);
@@ -68,35 +62,5 @@ struct quantity_unit {
 /// Adds up terms such as "1m 30s" or "1.5MiB". Empty if malformed or beyond 63 bits.
 std::optional<std::int64_t> parse_quantity(std::string_view text,
                                            std::span<const quantity_unit> units);
-
-/// `text` in quotes, shortened and with control characters escaped, to be shown in a message.
-std::string quote(std::string_view text);
-
-/// `; did you mean "x"?` if one of `known` is close to `word`, else a list of them, if any.
-std::string suggest(std::string_view word, std::span<const std::string_view> known);
-
-/// The same, with the keys of a map.
-template <class Map>
-std::string suggest_key(std::string_view word, const Map& known) {
-  std::vector<std::string_view> keys;
-  keys.reserve(known.size());
-  for (const auto& entry : known)
-    keys.emplace_back(entry.first);
-  return suggest(word, keys);
-}
-
-/// The first few of `items`, and how many more there are.
-template <class Range>
-std::string brief(const Range& items, std::string_view separator = ", ") {
-  constexpr std::size_t most = 10;
-  std::string text;
-  std::size_t shown = 0;
-  for (const auto& item : items) {
-    if (shown == most)
-      return text + " and " + std::to_string(items.size() - most) + " more";
-    text.append(shown++ == 0 ? "" : separator).append(item);
-  }
-  return text;
-}
 
 } // namespace troupe

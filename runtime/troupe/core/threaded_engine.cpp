@@ -73,15 +73,17 @@ void threaded_engine::end() {
 
 void threaded_engine::fire_timers() {
   const auto now = self_.now();
-  for (std::size_t left = timers.size(); left > 0 && timers.next() <= now && !halted_; --left)
+  for (std::size_t left = timers.size(); left > 0 && timers.next() <= now && !self_.is_halted();
+       --left)
     contain([&] { timers.fire_next(); });
 }
 
 std::size_t threaded_engine::run_batch() {
   for (auto& work : batch_) {
-    if (halted_.load(std::memory_order_relaxed))
+    if (self_.is_halted())
       return jobs_per_turn;
-    contain(callback{std::move(work)});
+    if (!ended_)
+      contain(callback{std::move(work)});
   }
   const auto count = batch_.size();
   batch_.clear();

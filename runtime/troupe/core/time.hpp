@@ -32,7 +32,7 @@ constexpr time_point after(time_point start, duration delay) {
 /// Reads "250ms", "1.5s" or "1m30s". The units are ns, us, ms, s, m, min, h and d.
 std::optional<duration> parse_duration(std::string_view text);
 
-/// Writes what `parse_duration` reads.
+/// Writes what `parse_duration` reads, with a minus sign before it if it is negative.
 std::string format_duration(duration value);
 
 /// RFC 3339 in UTC, with microseconds.

@@ -30,9 +30,13 @@ std::optional<trace_context> trace_context::parse(std::string_view traceparent) 
 }
 
 void trace_context::adopt_state(std::string_view given) {
-  if (*this && !given.empty() && given.size() <= max_state_size &&
-      std::ranges::all_of(given, [](char c) { return (c >= ' ' && c <= '~') || c == '\t'; }))
-    state = std::make_shared<std::string>(given);
+  if (!*this || given.empty() || given.size() > max_state_size)
+    return;
+  // gRPC takes no tab, which is only white space here.
+  std::string kept{given};
+  std::ranges::replace(kept, '\t', ' ');
+  if (std::ranges::all_of(kept, [](char c) { return c >= ' ' && c <= '~'; }))
+    state = std::make_shared<std::string>(std::move(kept));
 }
 
 std::string trace_context::traceparent() const {

@@ -31,6 +31,16 @@ struct trace_context {
   static std::optional<trace_context> parse(std::string_view traceparent);
   std::string traceparent() const;
 
+  /// Calls `add(name, value)` for each header that passes it on to a callee.
+  template <class Add>
+  void pass_on(Add add) const {
+    if (!*this)
+      return;
+    add("traceparent", traceparent());
+    if (state)
+      add("tracestate", *state);
+  }
+
   /// Keeps a caller's `tracestate`, unless there is no trace or it could not be passed on.
   void adopt_state(std::string_view given);
 

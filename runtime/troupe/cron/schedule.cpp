@@ -1,6 +1,7 @@
 #include "troupe/cron/schedule.hpp"
 
 #include "troupe/core/text.hpp"
+#include "troupe/core/wording.hpp"
 #include "troupe/cron/expression.hpp"
 
 #include <fmt/format.h>

@@ -6,11 +6,6 @@
 namespace troupe::discovery {
 namespace {
 
-/// Of the lease's time since its last renewal, in percent: when a leader begins to stop, and when
-/// it must have.
-constexpr int step_down_share = 60;
-constexpr int stopped_share = 90;
-
 std::optional<rpc::location> location_in(std::string_view where, const std::string& value) {
   if (where.starts_with(keys::protocol))
     where.remove_prefix(keys::protocol.size());
@@ -161,8 +156,8 @@ registration cluster::advertise(const std::string& service, const rpc::location&
 registration cluster::stand(const std::string& name, std::shared_ptr<term> candidate) {
   const std::lock_guard lock{mutex_};
   auto key = fmt::format("{}{}-{}", keys::election(name), id_, ++registrations_);
-  bids_.emplace(key, bid{name, std::move(candidate)});
-  return until_dropped([key = std::move(key)](cluster& self) { self.bids_.erase(key); });
+  elections_.stand(key, name, std::move(candidate));
+  return until_dropped([key = std::move(key)](cluster& self) { self.elections_.withdraw(key); });
 }
 
 net::address cluster::public_address(net::address bound) const {
@@ -173,8 +168,7 @@ net::address cluster::public_address(net::address bound) const {
 
 /// A singleton stays listed through the notice, since nobody else can take its calls.
 bool cluster::is_listed(const std::string& service) const {
-  return !is_leaving_ ||
-         std::ranges::any_of(bids_, [&](const auto& each) { return each.second.name == service; });
+  return !is_leaving_ || elections_.has_bid_for(service);
 }
 
 node_record cluster::own_record() const {
@@ -192,9 +186,8 @@ std::map<std::string, std::string> cluster::wanted() const {
   if (session_->settings.lists_node)
     all.emplace(std::string{keys::nodes} + id_, json::encode(own_record()));
   const std::lock_guard lock{mutex_};
-  for (const auto& [key, each] : bids_)
-    if (!is_leaving_ || each.candidate->token != 0)
-      all.emplace(key, id_);
+  for (auto& key : elections_.keys(is_leaving_))
+    all.emplace(std::move(key), id_);
   for (const auto& [number, each] : adverts_)
     if (is_listed(each.service))
       all.emplace(fmt::format("{}/{}{}", each.service, keys::protocol,
@@ -212,7 +205,7 @@ void cluster::on_listed(entries all) {
     doubtful_.merge(all);
   std::erase_if(doubtful_, [this](const auto& each) { return seen_.contains(each.first); });
   refresh_rolls();
-  count_votes();
+  elections_.count_votes(seen_, is_leaving_);
 }
 
 void cluster::on_changed(std::string key, std::optional<entry> now) {
@@ -224,46 +217,13 @@ void cluster::on_changed(std::string key, std::optional<entry> now) {
     doubtful_.insert(std::move(gone));
   refresh_roll(key.substr(0, key.find('/')));
   if (key.starts_with(keys::elections))
-    count_votes();
+    elections_.count_votes(seen_, is_leaving_);
 }
 
 void cluster::on_lease(std::int64_t lease, time_point since, duration ttl) {
   const std::lock_guard lock{mutex_};
-  lease_ = lease;
-  renewed_ = since;
-  ttl_ = ttl;
-  count_votes();
-}
-
-/// The oldest bid wins. What is seen may be behind, but bids that have gone never come back, and
-/// one counts only under the lease that is being renewed.
-void cluster::count_votes() {
-  const auto now = loop::here().now();
-  const auto step_down_at = renewed_ + ttl_ * step_down_share / 100;
-  for (const auto& [key, each] : bids_) {
-    auto& office = *each.candidate;
-    const auto own = seen_.find(key);
-    const auto rivals = keys::under(seen_, keys::election(each.name));
-    const bool leads = own != seen_.end() && lease_ != 0 && own->second.lease == lease_ &&
-                       std::ranges::none_of(rivals, [&](const auto& rival) {
-                         return rival.second.created < own->second.created;
-                       });
-    const bool is_elected = office.token != 0;
-    if (is_elected ? office.step_down_at.load() <= now
-                   : !leads || is_leaving_ || step_down_at <= now)
-      continue;
-    const bool stays = leads && (!is_elected || office.token == own->second.created);
-    office.step_down_at = stays ? step_down_at : now;
-    if (stays) {
-      office.ends_at = renewed_ + ttl_ * stopped_share / 100;
-      office.token = own->second.created;
-    }
-    if (!is_elected || !stays)
-      office.home->post([told = each.candidate] {
-        if (told->on_news)
-          told->on_news();
-      });
-  }
+  elections_.renew(lease, since, ttl);
+  elections_.count_votes(seen_, is_leaving_);
 }
 
 std::vector<rpc::location> cluster::locations(const std::string& service) const {
@@ -271,7 +231,7 @@ std::vector<rpc::location> cluster::locations(const std::string& service) const 
   for (const auto* known : {&seen_, &doubtful_}) {
     for (const auto& [key, each] : keys::under(*known, service + "/")) {
       if (auto place = location_in(std::string_view{key}.substr(service.size() + 1), each.value)) {
-        place->is_own = each.lease == lease_ && lease_ != 0;
+        place->is_own = elections_.is_own(each);
         found.push_back(std::move(*place));
       }
     }

@@ -3,9 +3,9 @@
 #include "troupe/core/result.hpp"
 #include "troupe/core/task_group.hpp"
 #include "troupe/core/timer.hpp"
+#include "troupe/discovery/elections.hpp"
 #include "troupe/discovery/options.hpp"
 #include "troupe/discovery/records.hpp"
-#include "troupe/discovery/term.hpp"
 #include "troupe/observe/logger.hpp"
 #include "troupe/rpc/roll.hpp"
 
@@ -55,11 +55,6 @@ private:
     rpc::location place;
   };
 
-  struct bid {
-    std::string name;
-    std::shared_ptr<term> candidate;
-  };
-
   /// What belongs to the store's loop.
   struct session;
 
@@ -81,7 +76,6 @@ private:
   std::vector<rpc::location> locations(const std::string& service) const;
   void refresh_roll(const std::string& service);
   void refresh_rolls();
-  void count_votes();
 
   const std::string id_;
   const logger log_;
@@ -93,7 +87,7 @@ private:
   std::shared_ptr<loop> home_;
   std::string own_host_;
   std::map<std::uint64_t, advert> adverts_;
-  std::map<std::string, bid> bids_;
+  elections elections_;
   std::uint64_t registrations_ = 0;
   std::map<std::string, std::weak_ptr<rpc::roll>> rolls_;
   /// Only the store's loop changes it.
@@ -101,9 +95,6 @@ private:
   /// What has vanished around an outage, and is still called. Its owner may only be late to return.
   entries doubtful_;
   bool is_lenient_ = false;
-  std::int64_t lease_ = 0;
-  time_point renewed_;
-  duration ttl_{};
   bool is_leaving_ = false;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ranges>
 #include <string>
 
 /// Where things stand in the store. Endpoints are as rpcx has them.
@@ -18,12 +19,7 @@ template <class Map>
 auto under(const Map& all, std::string prefix) {
   const auto first = all.lower_bound(prefix);
   ++prefix.back();
-  struct range {
-    typename Map::const_iterator first, last;
-    auto begin() const { return first; }
-    auto end() const { return last; }
-  };
-  return range{first, all.lower_bound(prefix)};
+  return std::ranges::subrange{first, all.lower_bound(prefix)};
 }
 
 } // namespace troupe::discovery::keys

@@ -1,6 +1,7 @@
 #include "troupe/etcd/gateway.hpp"
 
 #include "troupe/core/loop.hpp"
+#include "troupe/core/wording.hpp"
 #include "troupe/net/dial.hpp"
 
 #include <fmt/format.h>
@@ -44,8 +45,7 @@ gateway::gateway(const discovery::table& given, const std::optional<client_tls>&
                                           .key = tls ? tls->key : ""}) {
   url_.expect_servers();
   url_.expect_options();
-  if (url_.user.empty() != url_.password.empty())
-    throw invalid("needs both a user and a password, or neither");
+  url_.expect_whole_login();
   std::string_view path = url_.path;
   path = path.substr(0, path.find_last_not_of('/') + 1);
   prefix_ = fmt::format("/{}/", path.empty() ? "troupe" : path);

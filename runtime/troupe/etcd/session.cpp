@@ -35,7 +35,8 @@ task<> session::run(listener& events) {
     }
     if (home.now() - began > ttl_)
       delays = {};
-    co_await sleep(std::min({delays.failed(home), ttl_ / 10, duration{1s}}));
+    const auto pause = std::min({delays.failed(home), ttl_ / 10, duration{1s}});
+    co_await sleep(pause);
   }
 }
 

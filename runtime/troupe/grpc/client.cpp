@@ -1,9 +1,9 @@
 #include "troupe/grpc/client.hpp"
 
-#include "troupe/core/request_context.hpp"
 #include "troupe/core/text.hpp"
+#include "troupe/core/wording.hpp"
 #include "troupe/grpc/pump.hpp"
-#include "troupe/observe/span.hpp"
+#include "troupe/grpc/unary_call.hpp"
 
 #include <fmt/format.h>
 
@@ -16,35 +16,15 @@ namespace {
 using client_reactor = ::grpc::ClientBidiReactor<::grpc::ByteBuffer, ::grpc::ByteBuffer>;
 
 /// It keeps itself until gRPC is done with it.
-class client_call final : public pump<client_reactor>, public outbound {
+class stream_call final : public client_call, public pump<client_reactor>, public outbound {
 public:
-  explicit client_call(const std::string& path)
-      : pump(loop::here().shared_from_this()), path_(path) {}
+  stream_call(std::string path, const grpc_client_options& options)
+      : client_call(std::move(path), options, duration::max()),
+        pump(loop::here().shared_from_this()) {}
 
-  void start(std::shared_ptr<client_call> self, const std::shared_ptr<::grpc::Channel>& over,
-             const grpc_client_options& options, const message* only) {
-    const auto& request = request_context::current();
-    const auto now = home->now();
-    const auto deadline =
-        std::min(request.deadline, only != nullptr ? after(now, options.timeout) : never);
-    if (deadline != never)
-      context_.set_deadline(std::chrono::system_clock::now() +
-                            std::min<duration>(deadline - now, std::chrono::years{10}));
-    for (const auto& [name, value] : options.metadata)
-      context_.AddMetadata(name, value);
-    if (!request.id.text().empty())
-      context_.AddMetadata("x-request-id", std::string{request.id.text()});
-    if (request.trace) {
-      trace_ = span{request.trace, std::string_view{path_}.substr(1), span_kind::client};
-      trace_.set("rpc.system", "grpc");
-      context_.AddMetadata("traceparent", trace_.context().traceparent());
-    }
-    if (only != nullptr)
-      out.bytes = serialized(*only);
+  void start(std::shared_ptr<stream_call> self, const std::shared_ptr<::grpc::Channel>& over) {
     self_ = std::move(self);
-    ::grpc::GenericStub{over}.PrepareBidiStreamingCall(&context_, path_, {}, this);
-    if (only != nullptr)
-      StartWriteLast(&out.bytes, {});
+    ::grpc::GenericStub{over}.PrepareBidiStreamingCall(&context, path, {}, this);
     // Until it is removed, gRPC is not done, so reads and writes may still be started.
     AddHold();
     StartCall();
@@ -54,9 +34,8 @@ public:
     if (co_await receive(into))
       co_return true;
     release();
-    co_await changed.until([this] { return status_.has_value(); });
-    if (!status_->ok())
-      throw error_of(*status_, context_.GetServerTrailingMetadata());
+    co_await changed.until([this] { return has_ended(); });
+    throw_failure();
     co_return false;
   }
 
@@ -69,10 +48,8 @@ public:
   }
 
   void abandon() {
-    if (!status_)
-      context_.TryCancel();
+    client_call::abandon();
     release();
-    trace_.end();
   }
 
 private:
@@ -91,18 +68,12 @@ private:
     std::shared_ptr {
       home
     } -> post([self = std::move(self_), status] {
-      self->status_ = status;
-      if (!status.ok())
-        self->trace_.fail("");
+      self->note_end(status);
       self->changed.notify();
     });
   }
 
-  std::string path_;
-  ::grpc::ClientContext context_;
-  std::shared_ptr<client_call> self_;
-  std::optional<::grpc::Status> status_;
-  span trace_;
+  std::shared_ptr<stream_call> self_;
   bool is_held_ = true;
 };
 
@@ -138,24 +109,22 @@ channel::channel(const std::string& target, grpc_client_options options)
 }
 
 std::shared_ptr<outbound> channel::open(std::string_view service, std::string_view method) const {
-  return start(service, method, nullptr);
-}
-
-std::shared_ptr<outbound> channel::ask(std::string_view service, std::string_view method,
-                                       const message& request) const {
-  return start(service, method, &request);
-}
-
-task<> channel::read_only(outbound& call, message& reply) {
-  if (!co_await call.read(reply) || co_await call.read(reply))
-    throw unavailable(50200, "the server did not send exactly one reply");
-}
-
-std::shared_ptr<outbound> channel::start(std::string_view service, std::string_view method,
-                                         const message* only) const {
-  const auto call = std::make_shared<client_call>(fmt::format("/{}/{}", service, method));
-  call->start(call, channel_, options_, only);
+  const auto call = std::make_shared<stream_call>(fmt::format("/{}/{}", service, method), options_);
+  call->start(call, channel_);
   return {call.get(), [call](outbound*) { call->abandon(); }};
+}
+
+std::shared_ptr<asked> channel::ask(std::string_view service, std::string_view method,
+                                    const message& request) const {
+  // gRPC would hold back the status behind the replies that nobody reads.
+  if (const auto* known = google::protobuf::DescriptorPool::generated_pool()->FindMethodByName(
+          fmt::format("{}.{}", service, method));
+      known != nullptr && known->server_streaming())
+    throw std::invalid_argument{fmt::format("{} streams its replies, so open() it", method)};
+  const auto call = std::make_shared<unary_call>(fmt::format("/{}/{}", service, method), options_,
+                                                 options_.timeout);
+  call->start(call, channel_, request);
+  return {call.get(), [call](asked*) { call->abandon(); }};
 }
 
 } // namespace troupe::grpc_driver

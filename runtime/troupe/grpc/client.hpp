@@ -28,21 +28,26 @@ public:
   virtual task<> finish_writing() = 0;
 };
 
+/// A unary call that has been sent. Destroying it cancels the call.
+class asked {
+public:
+  virtual ~asked() = default;
+
+  /// Throws the status if that is a failure.
+  virtual task<> read(message& reply) = 0;
+};
+
 class channel {
 public:
   channel(const std::string& target, grpc_client_options options);
 
   std::shared_ptr<outbound> open(std::string_view service, std::string_view method) const;
 
-  /// Sends `request` now. `read_only` gives the reply.
-  std::shared_ptr<outbound> ask(std::string_view service, std::string_view method,
-                                const message& request) const;
-  static task<> read_only(outbound& call, message& reply);
+  /// Sends `request` now.
+  std::shared_ptr<asked> ask(std::string_view service, std::string_view method,
+                             const message& request) const;
 
 private:
-  std::shared_ptr<outbound> start(std::string_view service, std::string_view method,
-                                  const message* only) const;
-
   std::shared_ptr<::grpc::Channel> channel_;
   grpc_client_options options_;
 };
@@ -85,9 +90,9 @@ public:
 
 private:
   template <class Reply>
-  static task<Reply> reply_to(std::shared_ptr<grpc_driver::outbound> call) {
+  static task<Reply> reply_to(std::shared_ptr<grpc_driver::asked> call) {
     Reply reply;
-    co_await grpc_driver::channel::read_only(*call, reply);
+    co_await call->read(reply);
     co_return reply;
   }
 

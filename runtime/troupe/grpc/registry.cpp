@@ -1,6 +1,7 @@
 #include "troupe/grpc/registry.hpp"
 
 #include "troupe/core/text.hpp"
+#include "troupe/core/wording.hpp"
 
 #include <fmt/format.h>
 

@@ -101,7 +101,7 @@ public:
     engine_->server->GetHealthCheckService()->Shutdown();
     for (const auto& each : std::list{calls_})
       if (each->is_waiting())
-        each->finish(stopping());
+        each->finish(net::service_stopping());
     // It tells the clients to go away, and returns once they have or every call has been cut.
     home_.host().start_thread(
         "grpc", [kept = engine_, self = self_, home = home_.shared_from_this()]() mutable {
@@ -129,8 +129,6 @@ public:
   }
 
 private:
-  static error stopping() { return unavailable("the service is stopping, or has failed to start"); }
-
   std::shared_ptr<::grpc::ServerCredentials> credentials() const {
     const auto& files = setting_.options.tls;
     if (!files)
@@ -182,7 +180,7 @@ private:
                                                            const std::string& path) {
       // If the loop has closed, dropping this still ends the call.
       struct refuser {
-        void operator()(server_call* call) const { call->finish(stopping()); }
+        void operator()(server_call* call) const { call->finish(net::service_stopping()); }
       };
       const auto call = server_call::make(home, context, path);
       home->post(
@@ -218,7 +216,7 @@ private:
     else if (methods_ != nullptr)
       run(*call);
     else if (is_closing_)
-      call->finish(stopping());
+      call->finish(net::service_stopping());
   }
 
   void run(server_call& call) {

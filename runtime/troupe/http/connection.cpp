@@ -91,7 +91,7 @@ void connection::on_timer() {
 }
 
 void connection::on_handler_done(const std::exception_ptr& failure) {
-  handler_.reset();
+  forget_handler();
   now_ = server_.home_.now();
   if (phase_ == phase::handling) {
     if (failure)
@@ -111,6 +111,11 @@ void connection::on_handler_done(const std::exception_ptr& failure) {
     advance();
 }
 
+void connection::forget_handler() {
+  handler_.reset();
+  --server_.telemetry_.suspended_handlers;
+}
+
 void connection::proceed() {
   now_ = server_.home_.now();
   advance();
@@ -123,7 +128,7 @@ void connection::catch_up() {
 void connection::give_up_handler() {
   if (!handler_)
     return;
-  handler_.reset();
+  forget_handler();
   if (phase_ == phase::handling)
     send_last(stopping());
   flush();
@@ -199,9 +204,13 @@ void connection::advance() {
 }
 
 void connection::take_requests() {
+  const auto takes_more = [this](progress last) {
+    return phase_ == phase::reading && last != progress::incomplete && !is_behind() &&
+           !server_.home_.is_halted();
+  };
   for (bool stalled = false; exchange_ && !stalled;) {
     auto step = progress::complete;
-    while (phase_ == phase::reading && step != progress::incomplete && !is_behind()) {
+    while (takes_more(step)) {
       heeded_since_ = std::min(heeded_since_, now_);
       step = exchange_->in.empty() ? progress::incomplete : exchange_->parser.parse(exchange_->in);
       if (step == progress::complete)
@@ -212,7 +221,7 @@ void connection::take_requests() {
         refuse_unread(exchange_->parser.failure());
     }
     flush();
-    stalled = phase_ != phase::reading || step == progress::incomplete || is_behind();
+    stalled = !takes_more(step);
   }
 }
 
@@ -276,7 +285,7 @@ void connection::dispatch() {
     server_.observer_.route_to_nobody(exchange_->seen);
   const bool is_plain = routes != nullptr && !routes->may_suspend(matched, req);
   if (routes == nullptr && server_.closing_) {
-    req.reply().fail(unavailable("the service is stopping, or has failed to start"));
+    req.reply().fail(net::service_stopping());
   } else if (const auto* cause = phase_ != phase::waiting ? overload(!is_plain) : nullptr) {
     req.reply().fail(overloaded(cause));
   } else if (is_plain) {
@@ -287,6 +296,7 @@ void connection::dispatch() {
   } else {
     enter(phase::handling);
     handler_ = server_.handlers_->add(label_of(matched), req.context_);
+    ++server_.telemetry_.suspended_handlers;
     handler_->start([routes, matched, &req] { return routes->run_task(matched, req); },
                     [this](const std::exception_ptr& failure) { on_handler_done(failure); });
     return;
@@ -296,12 +306,10 @@ void connection::dispatch() {
 
 /// Why the request that has just been read is refused; null if it is not.
 const char* connection::overload(bool would_wait) {
-  if (is_surplus_ && !server_.options_.may_use_reserve)
-    return "overloaded: too many connections are open";
-  if (server_.pressure_.output_is_full())
-    return "overloaded: too many replies are unread";
-  if (server_.shedder_.refuses({stream_.socket(), arrived_by_, heeded_since_}, now_))
-    return "overloaded: requests arrive faster than they are served";
+  if (const auto* cause =
+          server_.pressure_.refusal(is_surplus_ && !server_.options_.may_use_reserve,
+                                    {stream_.socket(), arrived_by_, heeded_since_}, now_))
+    return cause;
   if (!would_wait)
     return nullptr;
   const auto running = server_.handlers_ != nullptr ? server_.handlers_->size() : 0;
@@ -366,18 +374,20 @@ void connection::begin_stream() {
   if (!req.reply().answered())
     req.reply().status(200);
   const bool chunked = !req.is_old_version_;
+  const bool has_body = !req.is_head_ && !response_writer::is_bodiless(req.reply().status());
   last_moved_ = now_ = server_.home_.now();
-  server_.writer_.write(exchange_->out, req.reply(),
-                        {.request_id = req.id(),
-                         .framing = chunked ? body_framing::chunked : body_framing::until_close,
-                         .connection = chunked && !req.is_head_
-                                           ? persistence()
-                                           : response_writer::persistence::close},
-                        now_);
+  server_.writer_.write(
+      exchange_->out, req.reply(),
+      {.request_id = req.id(),
+       .framing = chunked ? body_framing::chunked : body_framing::until_close,
+       .connection = chunked && has_body ? persistence() : response_writer::persistence::close},
+      now_);
   // A stream may last for ever, so what is timed is its beginning.
   observe(req.reply().status());
   set_deadline(never);
-  enter(req.is_head_ ? phase::closing : phase::streaming);
+  enter(phase::streaming);
+  if (!has_body)
+    break_stream();
   if (!advancing_)
     advance();
 }

@@ -64,6 +64,7 @@ private:
   void on_ready(io_events ready);
   void on_timer();
   void on_handler_done(const std::exception_ptr& failure);
+  void forget_handler();
 
   bool receive(time_point arrived_by);
   void advance();

@@ -1,6 +1,7 @@
 #include "troupe/http/header_rules.hpp"
 
 #include "troupe/core/text.hpp"
+#include "troupe/core/wording.hpp"
 
 #include <fmt/format.h>
 
@@ -24,6 +25,12 @@ void check_header(std::string_view name, std::string_view value) {
       }))
     throw std::invalid_argument{
         fmt::format("the value for the header {} has a control character", name)};
+}
+
+void check_request_header(std::string_view name, std::string_view value) {
+  check_header(name, value);
+  if (iequals(name, "Content-Length") || iequals(name, "Transfer-Encoding"))
+    throw std::invalid_argument{fmt::format("the client writes the header {} itself", name)};
 }
 
 } // namespace troupe::http

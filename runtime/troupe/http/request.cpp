@@ -1,6 +1,7 @@
 #include "troupe/http/request.hpp"
 
 #include "troupe/core/text.hpp"
+#include "troupe/core/wording.hpp"
 #include "troupe/http/connection.hpp"
 
 #include <stdexcept>

@@ -1,6 +1,7 @@
 #include "troupe/http/response.hpp"
 
 #include "troupe/core/text.hpp"
+#include "troupe/http/error_body.hpp"
 #include "troupe/http/header_rules.hpp"
 
 #include <fmt/format.h>
@@ -10,12 +11,6 @@
 
 namespace troupe::http {
 namespace {
-
-struct error_body {
-  int code;
-  std::string_view message;
-};
-BOOST_DESCRIBE_STRUCT(error_body, (), (code, message))
 
 constexpr std::string_view servers_own[] = {"Connection", "Content-Length", "Date",
                                             "Transfer-Encoding", "X-Request-Id"};

@@ -48,7 +48,7 @@ void response_writer::write(net::buffer& out, const response& reply, const envel
   if (now >= date_expires_)
     refresh_date(now);
   const int status = reply.status();
-  const bool bodiless = status == 204 || status == 304;
+  const bool bodiless = is_bodiless(status);
   const bool sized = how.framing == body_framing::sized && !bodiless;
   const auto body = sized && !how.head_only ? reply.body() : std::string_view{};
   const auto type = reply.content_type();
@@ -65,7 +65,7 @@ void response_writer::write(net::buffer& out, const response& reply, const envel
     to << "Content-Type: " << type << "\r\n";
   if (sized)
     (to << "Content-Length: ").number(reply.body().size()) << "\r\n";
-  if (how.framing == body_framing::chunked)
+  if (how.framing == body_framing::chunked && !bodiless)
     to << "Transfer-Encoding: chunked\r\n";
   if (how.connection != persistence::implied)
     to << (how.connection == persistence::close ? "Connection: close\r\n"

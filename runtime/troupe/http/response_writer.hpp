@@ -19,6 +19,8 @@ public:
     bool head_only = false;
   };
 
+  static bool is_bodiless(int status) noexcept { return status == 204 || status == 304; }
+
   explicit response_writer(const platform& clock) : clock_(clock) {}
 
   /// Writes the head, and the body too if it is sized.

@@ -1,7 +1,7 @@
 #include "troupe/http/router.hpp"
 
 #include "troupe/core/scope.hpp"
-#include "troupe/core/text.hpp"
+#include "troupe/core/wording.hpp"
 #include "troupe/http/connection.hpp"
 #include "troupe/http/route_tree.hpp"
 

@@ -8,7 +8,6 @@
 #include "troupe/http/response_writer.hpp"
 #include "troupe/net/acceptor.hpp"
 #include "troupe/net/port.hpp"
-#include "troupe/net/shedder.hpp"
 
 namespace troupe::http {
 
@@ -64,8 +63,8 @@ private:
   task_group* handlers_ = nullptr;
   std::size_t waiting_ = 0;
   bool closing_ = false;
-  net::shedder shedder_{options_.limits.max_wait};
-  net::pressure pressure_{home_, options_.limits.max_buffered.bytes, [this] { proceed_all(); }};
+  net::pressure pressure_{home_, options_.limits.max_buffered.bytes, options_.limits.max_wait,
+                          [this] { proceed_all(); }};
   std::vector<std::unique_ptr<exchange>> spare_;
   boost::intrusive::list<connection> connections_;
   net::acceptor acceptor_;

@@ -2,6 +2,7 @@
 
 #include "troupe/core/request_context.hpp"
 #include "troupe/core/text.hpp"
+#include "troupe/http/error_body.hpp"
 #include "troupe/http_client/transfer.hpp"
 #include "troupe/observe/span.hpp"
 
@@ -9,12 +10,6 @@
 
 namespace troupe::http {
 namespace {
-
-struct error_body {
-  required<int> code;
-  required<std::string> message;
-};
-BOOST_DESCRIBE_STRUCT(error_body, (), (code, message))
 
 std::optional<std::string_view> find_header(const header_list& headers,
                                             std::string_view name) noexcept {
@@ -27,11 +22,8 @@ std::optional<std::string_view> find_header(const header_list& headers,
 void pass_on(header_list& headers, std::string_view request_id, const trace_context& trace) {
   if (!request_id.empty() && !find_header(headers, "X-Request-Id"))
     headers.emplace_back("X-Request-Id", request_id);
-  if (!trace || find_header(headers, "traceparent"))
-    return;
-  headers.emplace_back("traceparent", trace.traceparent());
-  if (trace.state)
-    headers.emplace_back("tracestate", *trace.state);
+  if (!find_header(headers, "traceparent"))
+    trace.pass_on([&](auto name, const auto& value) { headers.emplace_back(name, value); });
 }
 
 task<client_response> call(std::shared_ptr<transfer_pool> pool, client_request request) {

@@ -1,6 +1,7 @@
 #include "troupe/http_client/transfer.hpp"
 
 #include "troupe/core/text.hpp"
+#include "troupe/core/wording.hpp"
 #include "troupe/http/header_rules.hpp"
 
 #include <fmt/format.h>
@@ -55,9 +56,7 @@ void transfer::set_request() {
   };
   bool typed = false;
   for (const auto& [name, value] : request_.headers) {
-    check_header(name, value);
-    if (iequals(name, "Content-Length") || iequals(name, "Transfer-Encoding"))
-      throw std::invalid_argument{fmt::format("the client writes the header {} itself", name)};
+    check_request_header(name, value);
     typed |= iequals(name, "Content-Type");
     add_line(trim(value).empty() ? name + ";" : fmt::format("{}: {}", name, value));
   }

@@ -1,5 +1,7 @@
 #include "troupe/http_client/transfer_pool.hpp"
 
+#include "troupe/core/on_exit.hpp"
+
 namespace troupe::http {
 
 transfer_pool::transfer_pool(loop& home, client_options options)
@@ -68,8 +70,7 @@ task<std::optional<CURLcode>> transfer_pool::perform(CURL* easy, time_point dead
   if (curl().multi_add_handle(multi_, easy) != CURLM_OK)
     throw std::logic_error{"an HTTP call cannot begin inside on_piece"};
   // Removing a transfer that has not ended closes its connection, so no later call gets its reply.
-  const auto remove = [this](CURL* added) { curl().multi_remove_handle(multi_, added); };
-  const std::unique_ptr<CURL, decltype(remove)> on_exit{easy, remove};
+  const on_exit remove{[&] { curl().multi_remove_handle(multi_, easy); }};
   co_await state.ended.wait(deadline);
   co_return state.outcome;
 }

@@ -12,7 +12,7 @@ kafka::kafka(const component_config& config)
     : producer_(std::make_shared<kafka_driver::producer>(config)) {}
 
 task<> kafka::connect() {
-  return producer_->ping();
+  return producer_->connect();
 }
 
 task<> kafka::disconnect() {

@@ -1,5 +1,6 @@
 part_libraries = ['rdkafka']
 sources = [
+  'cluster.cpp',
   'consumer.cpp',
   'event_queue.cpp',
   'kafka.cpp',

@@ -4,6 +4,7 @@
 #include "troupe/core/offload.hpp"
 #include "troupe/core/request_context.hpp"
 #include "troupe/core/text.hpp"
+#include "troupe/core/wording.hpp"
 
 namespace troupe::kafka_driver {
 namespace {
@@ -78,7 +79,7 @@ struct producer::shared_state {
   std::atomic<std::size_t> unreported = 0;
   /// Failures that no caller has heard of.
   std::atomic<std::size_t> lost = 0;
-  std::atomic<bool> down = false;
+  std::atomic<bool> down = true;
   std::mutex mutex;
   std::optional<error> last_failure;
 };
@@ -110,6 +111,18 @@ std::shared_ptr<client> producer::replace_client(std::shared_ptr<client> next) {
   return std::exchange(client_, std::move(next));
 }
 
+task<> producer::connect() {
+  std::exception_ptr failure;
+  try {
+    co_return co_await ping();
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  // No `close` follows, and the destructor would block its loop.
+  co_await dispose(replace_client(nullptr), loop::here().now());
+  std::rethrow_exception(failure);
+}
+
 task<> producer::ping() {
   // One that can no longer vouch for the order of its records takes no more.
   if (!client_ || rd_kafka_fatal_error(client_->get(), nullptr, 0) != RD_KAFKA_RESP_ERR_NO_ERROR)
@@ -126,6 +139,9 @@ task<> producer::ping() {
     asked.reset();
     answer.give(code);
   });
+  // Without a thread to ask on, the last answer stands.
+  if (!began && state_->down)
+    throw unreachable("too much offloaded work is waiting");
   if (!began)
     co_return;
   const auto code = (co_await answer.take()).value();

@@ -3,7 +3,7 @@
 #include "troupe/backend/meter.hpp"
 #include "troupe/core/handoff.hpp"
 #include "troupe/core/result.hpp"
-#include "troupe/kafka/library.hpp"
+#include "troupe/kafka/cluster.hpp"
 #include "troupe/kafka/record.hpp"
 
 #include <mutex>
@@ -19,12 +19,13 @@ struct delivery {
 /// Throws `std::invalid_argument` if no broker would take that name.
 void check_topic(std::string_view topic);
 
-/// A component's idempotent producer, which also tells whether the cluster answers. `ping` and
-/// `close` are for the component's hooks; any loop may call the rest.
+/// A component's idempotent producer, which also tells whether the cluster answers. `connect`,
+/// `ping` and `close` are for the component's hooks; any loop may call the rest.
 class producer {
 public:
   explicit producer(const component_config& config);
 
+  task<> connect();
   task<> ping();
   task<> close();
   task<kafka_position> produce(kafka_record record);
@@ -47,7 +48,7 @@ private:
   std::size_t max_calls_;
   std::shared_ptr<shared_state> state_;
   std::mutex mutex_;
-  /// Null before the first ping and after `close`.
+  /// Null unless it is connected, or connecting.
   std::shared_ptr<client> client_;
 };
 

@@ -1,6 +1,6 @@
 #include "troupe/memcache/connection.hpp"
 
-#include "troupe/core/text.hpp"
+#include "troupe/core/wording.hpp"
 #include "troupe/memcache/protocol.hpp"
 
 namespace troupe::memcache_driver {

@@ -17,7 +17,6 @@ using memcache_driver::request;
 
 constexpr std::uint16_t default_port = 11211;
 constexpr std::size_t max_key_size = 250;
-constexpr std::size_t max_value_size = std::size_t{1} << 30;
 using backend::any_depth;
 
 net::server_url checked_url(const component_config& config) {
@@ -26,8 +25,7 @@ net::server_url checked_url(const component_config& config) {
   url.expect_options();
   if (!url.path.empty())
     throw invalid("must have no path");
-  if (url.user.empty() != url.password.empty())
-    throw invalid("needs both a user and a password, or neither");
+  url.expect_whole_login();
   std::set<std::string> seen;
   for (const auto& each : url.servers)
     if (!seen.insert(each.text()).second)
@@ -196,7 +194,7 @@ task<bool> memcache::cas(std::string key, std::string value, std::uint64_t versi
 
 task<bool> memcache::store(std::string_view verb, std::string key, std::string value, lifetime span,
                            std::optional<std::uint64_t> version) {
-  if (value.size() > max_value_size)
+  if (value.size() > memcache_driver::max_value)
     throw memcache_error{"no server takes a value of more than 1 GiB"};
   request made;
   made.operation = verb;

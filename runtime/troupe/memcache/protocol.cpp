@@ -8,7 +8,6 @@ namespace {
 
 constexpr std::size_t max_line = 2048;
 /// The most that a server can be set to take.
-constexpr std::size_t max_value = std::size_t{1} << 30;
 constexpr std::string_view line_end = "\r\n";
 
 [[noreturn]] void reject() {

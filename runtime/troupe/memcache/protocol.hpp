@@ -6,6 +6,9 @@
 
 namespace troupe::memcache_driver {
 
+/// No server can be set to take a larger value.
+inline constexpr std::size_t max_value = std::size_t{1} << 30;
+
 /// One line of a reply, with the bytes that follow it if it announces a value.
 struct reply_part {
   /// How much of the input it has taken.

@@ -78,7 +78,7 @@ void connection::encode(backend::call& request) {
     execute();
   } else {
     // Closing one is a short write to an idle socket, with no reply.
-    if (prepared_.size() >= statement_call::max_prepared)
+    if (prepared_.size() >= max_prepared_statements)
       prepared_.clear();
     preparing_.reset(running_ = mysql_stmt_init(session_.get()));
     if (running_ == nullptr)
@@ -135,7 +135,8 @@ void connection::on_stored() {
   if (!result_) {
     result_ = read_rows(*running_);
     // With RETURNING, the rows are those that were changed.
-    if (const auto word = operation_of(statement_.text); word == "INSERT" || word == "DELETE")
+    if (const auto word = operation_of(statement_.text);
+        word == "INSERT" || word == "REPLACE" || word == "DELETE")
       result_->affected = static_cast<std::int64_t>(result_->rows());
   }
   skip_further_results();

@@ -3,6 +3,7 @@
 #include "troupe/core/error.hpp"
 #include "troupe/core/io_watch.hpp"
 #include "troupe/core/loop.hpp"
+#include "troupe/core/throttle.hpp"
 #include "troupe/core/timer.hpp"
 #include "troupe/net/pressure.hpp"
 
@@ -65,11 +66,8 @@ private:
       auto& chosen = *std::ranges::min(
           members, std::less{}, [](const acceptor* each) { return each->member_.load.load(); });
       const auto lightest = source_.lightest();
-      if (chosen.member_.load >= acceptor::not_serving && lightest < acceptor::not_serving) {
-        watch_.want({});
-        resume_.set(now + longest_yield);
-        return;
-      }
+      if (chosen.member_.load >= acceptor::not_serving && lightest < acceptor::not_serving)
+        return rest(longest_yield);
       if (!overdue && chosen.member_.load > lightest + lightest % acceptor::not_serving / 16) {
         // The socket stays readable, so the loop comes back here on its next turn.
         if (taken == 0) {
@@ -107,10 +105,8 @@ private:
   }
 
   void warn(std::string_view text) {
-    if (const auto now = home_.now(); now >= quiet_until_) {
+    if (warnings_.admits(home_.now()))
       log_.warn("{}", text);
-      quiet_until_ = now + 5s;
-    }
   }
 
   loop& home_;
@@ -119,7 +115,7 @@ private:
   logger log_;
   time_point yielding_since_ = never;
   time_point last_yield_;
-  time_point quiet_until_;
+  throttle warnings_{5s};
   io_watch watch_;
   timer resume_;
 };

@@ -1,30 +1,15 @@
 #include "troupe/net/dial.hpp"
 
 #include "troupe/core/handoff.hpp"
-#include "troupe/core/result.hpp"
+#include "troupe/net/sockets.hpp"
 
 #include <fmt/format.h>
 
-#include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 
 namespace troupe::net {
 namespace {
-
-using address_list = std::unique_ptr<addrinfo, void (*)(addrinfo*)>;
-
-result<address_list> look_up(const address& server, int flags) {
-  addrinfo hints{};
-  hints.ai_socktype = SOCK_STREAM;
-  hints.ai_flags = flags | AI_NUMERICSERV;
-  addrinfo* found = nullptr;
-  const int status =
-      getaddrinfo(server.host.c_str(), std::to_string(server.port).c_str(), &hints, &found);
-  if (status != 0)
-    return unreachable(fmt::format("cannot resolve {}: {}", server.host, gai_strerror(status)));
-  return address_list{found, freeaddrinfo};
-}
 
 task<descriptor> connect_to(address number, time_point deadline) {
   const auto target = look_up(number, AI_NUMERICHOST).value();
@@ -90,14 +75,11 @@ task<> until_ready(int socket, io_events wanted, time_point deadline) {
 }
 
 void tune_client_socket(int socket) noexcept {
-  const auto set = [socket](int level, int name, int value) {
-    setsockopt(socket, level, name, &value, sizeof value);
-  };
-  set(IPPROTO_TCP, TCP_NODELAY, 1);
-  set(SOL_SOCKET, SO_KEEPALIVE, 1);
-  set(IPPROTO_TCP, TCP_KEEPIDLE, 30);
-  set(IPPROTO_TCP, TCP_KEEPINTVL, 10);
-  set(IPPROTO_TCP, TCP_KEEPCNT, 3);
+  set_option(socket, IPPROTO_TCP, TCP_NODELAY, 1);
+  set_option(socket, SOL_SOCKET, SO_KEEPALIVE, 1);
+  set_option(socket, IPPROTO_TCP, TCP_KEEPIDLE, 30);
+  set_option(socket, IPPROTO_TCP, TCP_KEEPINTVL, 10);
+  set_option(socket, IPPROTO_TCP, TCP_KEEPCNT, 3);
 }
 
 } // namespace troupe::net

@@ -1,16 +1,15 @@
 #include "troupe/net/listener.hpp"
 
 #include "troupe/core/error.hpp"
+#include "troupe/net/sockets.hpp"
 
 #include <fmt/format.h>
 
 #include <fcntl.h>
-#include <netdb.h>
 #include <netinet/tcp.h>
 #include <sys/socket.h>
 
 #include <algorithm>
-#include <memory>
 
 namespace troupe::net {
 namespace {
@@ -19,20 +18,15 @@ descriptor open_socket(const address& wanted) {
   const auto failure = [&](std::string_view cause) {
     return unavailable(fmt::format("cannot listen on {}: {}", wanted.text(), cause));
   };
-  addrinfo hints{};
-  hints.ai_flags = AI_PASSIVE | AI_NUMERICSERV;
-  hints.ai_socktype = SOCK_STREAM;
-  addrinfo* found = nullptr;
+  const auto found = look_up(wanted, AI_PASSIVE);
+  if (!found)
+    throw failure(found.error().message());
   const bool everywhere = wanted.host.empty();
-  if (const int status = getaddrinfo(everywhere ? nullptr : wanted.host.c_str(),
-                                     std::to_string(wanted.port).c_str(), &hints, &found))
-    throw failure(gai_strerror(status));
-  const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owner{found, freeaddrinfo};
 
   // One IPv6 socket serves every interface in both families. A name is best reached over IPv4.
   std::vector<const addrinfo*> choices;
   for (const bool preferred : {true, false})
-    for (const auto* choice = found; choice != nullptr; choice = choice->ai_next)
+    for (const auto* choice = found.value().get(); choice != nullptr; choice = choice->ai_next)
       if ((choice->ai_family == (everywhere ? AF_INET6 : AF_INET)) == preferred)
         choices.push_back(choice);
 
@@ -42,13 +36,10 @@ descriptor open_socket(const address& wanted) {
       continue;
     if (!socket)
       break;
-    const auto set = [&](int level, int option, int value) {
-      setsockopt(socket.get(), level, option, &value, sizeof value);
-    };
-    set(SOL_SOCKET, SO_REUSEADDR, 1);
-    set(IPPROTO_TCP, TCP_NODELAY, 1); // Accepted sockets inherit it.
+    set_option(socket.get(), SOL_SOCKET, SO_REUSEADDR, 1);
+    set_option(socket.get(), IPPROTO_TCP, TCP_NODELAY, 1); // Accepted sockets inherit it.
     if (choice->ai_family == AF_INET6)
-      set(IPPROTO_IPV6, IPV6_V6ONLY, 0);
+      set_option(socket.get(), IPPROTO_IPV6, IPV6_V6ONLY, 0);
     if (bind(socket.get(), choice->ai_addr, choice->ai_addrlen) != 0 ||
         listen(socket.get(), SOMAXCONN) != 0)
       throw failure(system_message(errno));
@@ -61,8 +52,7 @@ descriptor share_socket(const descriptor& inherited) {
   descriptor socket{fcntl(inherited.get(), F_DUPFD_CLOEXEC, 0)};
   if (!socket || fcntl(socket.get(), F_SETFL, fcntl(socket.get(), F_GETFL) | O_NONBLOCK) != 0)
     throw unavailable("cannot use the inherited socket: " + system_message(errno));
-  const int on = 1;
-  setsockopt(socket.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+  set_option(socket.get(), IPPROTO_TCP, TCP_NODELAY, 1);
   return socket;
 }
 

@@ -5,6 +5,7 @@ sources = [
   'listener.cpp',
   'server_url.cpp',
   'shedder.cpp',
+  'sockets.cpp',
   'stream.cpp',
   'tls_context.cpp',
   'tls_options.cpp',

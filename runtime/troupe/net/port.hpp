@@ -1,8 +1,15 @@
 #pragma once
 
+#include "troupe/core/error.hpp"
+
 #include <cstddef>
 
 namespace troupe::net {
+
+/// For a request that no instance will be there to take.
+inline error service_stopping() {
+  return unavailable("the service is stopping, or has failed to start");
+}
 
 /// A server of any protocol, as the stop sequence of its unit sees it. It belongs to one loop, and
 /// outlives restarts of the service behind it.

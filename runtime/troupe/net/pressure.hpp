@@ -2,6 +2,7 @@
 
 #include "troupe/core/loop.hpp"
 #include "troupe/core/timer.hpp"
+#include "troupe/net/shedder.hpp"
 
 #include <algorithm>
 
@@ -39,15 +40,26 @@ public:
     std::size_t output_ = 0;
   };
 
-  /// `max_buffered` applies to input and to output. `on_pressed` is called soon after a shortage
-  /// has begun, for the connections to review their deadlines.
-  pressure(loop& home, std::size_t max_buffered, callback on_pressed)
-      : home_(home), limit_(max_buffered), review_(home, std::move(on_pressed)) {}
+  /// `max_buffered` applies to input and to output, and `max_wait` to the `shedder`. `on_pressed`
+  /// is called soon after a shortage has begun, for the connections to review their deadlines.
+  pressure(loop& home, std::size_t max_buffered, duration max_wait, callback on_pressed)
+      : home_(home), limit_(max_buffered), shedder_(max_wait),
+        review_(home, std::move(on_pressed)) {}
 
   void note_surplus() { press(descriptors_until_); }
 
   bool input_is_full() const noexcept { return input_ > limit_; }
   bool output_is_full() const noexcept { return output_ > limit_; }
+
+  /// Why the request that has just been read is refused; null if it is not.
+  const char* refusal(bool is_surplus, const shedder::queue& from, time_point now) {
+    if (is_surplus)
+      return "overloaded: too many connections are open";
+    if (output_is_full())
+      return "overloaded: too many replies are unread";
+    return shedder_.refuses(from, now) ? "overloaded: requests arrive faster than they are served"
+                                       : nullptr;
+  }
 
   /// What a connection gets in place of `usual`: one with nothing under way, and one that is in
   /// mid-message and does not move.
@@ -67,6 +79,7 @@ private:
 
   loop& home_;
   std::size_t limit_;
+  shedder shedder_;
   std::size_t input_ = 0;
   std::size_t output_ = 0;
   time_point memory_until_;

@@ -2,6 +2,7 @@
 
 #include "troupe/core/error.hpp"
 #include "troupe/core/text.hpp"
+#include "troupe/core/wording.hpp"
 
 #include <fmt/format.h>
 
@@ -71,6 +72,11 @@ void server_url::expect_servers(std::size_t most) const {
     throw invalid(fmt::format("names {} hosts, but may name only {}", servers.size(), most));
 }
 
+void server_url::expect_whole_login() const {
+  if (user.empty() != password.empty())
+    throw invalid("needs both a user and a password, or neither");
+}
+
 void server_url::expect_options(std::span<const std::string_view> known) const {
   for (const auto& [name, value] : options)
     if (std::ranges::find(known, name) == known.end())
@@ -88,7 +94,9 @@ const std::string* server_url::option(std::string_view name) const {
 std::string masked_url(std::string url) {
   if (const auto login = url.rfind('@'), start = url.find(':');
       login != std::string::npos && start < login)
-    url = fmt::format("{}://{}{}", url.substr(0, start), secret::mask, url.substr(login));
+    // After a ?, the @ may be in an option, and what follows it a secret too.
+    url = fmt::format("{}://{}{}", url.substr(0, start), secret::mask,
+                      url.find('?') < login ? "" : url.substr(login));
   if (const auto query = url.find('?'); query != std::string::npos)
     url.replace(query + 1, std::string::npos, secret::mask);
   return url;

@@ -19,13 +19,16 @@ struct server_url {
   std::string path;
   std::vector<std::pair<std::string, std::string>> options;
 
-  /// Throws `invalid` with a text that continues "url ..." and repeats no part of `text`. `servers`
+  /// Throws `invalid` with a text that continues "url ..." and repeats only the scheme. `servers`
   /// may come out empty. `password` is from a key beside the URL.
   static server_url parse(std::string_view text, std::uint16_t default_port,
                           const secret& password = {});
 
   /// Throws likewise unless there are from one to `most` servers.
   void expect_servers(std::size_t most = SIZE_MAX) const;
+
+  /// Throws likewise if it has only one of a user and a password.
+  void expect_whole_login() const;
 
   /// Throws likewise if an option is not one of `known`.
   void expect_options(std::span<const std::string_view> known = {}) const;

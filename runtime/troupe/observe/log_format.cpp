@@ -47,7 +47,7 @@ void write_json_line(std::string& out, const log_record& record) {
   char separator = '{';
   const auto member = [&](std::string_view name, const auto& value) {
     out += std::exchange(separator, ',');
-    json::write_text(out, name);
+    json::write(out, name);
     out += ':';
     json::write(out, value);
   };

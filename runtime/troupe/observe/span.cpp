@@ -30,6 +30,9 @@ span::span(const trace_context& parent, std::string_view name, span_kind kind) :
 
 span& span::operator=(span&& other) noexcept {
   if (this != &other) {
+    // One that was entered inside this one now ends into what this one has replaced.
+    if (outer_ && other.outer_ && other.outer_->span == context_.span)
+      other.outer_ = std::move(outer_);
     std::destroy_at(this);
     std::construct_at(this, std::move(other));
   }
@@ -56,8 +59,10 @@ span& span::fail(std::string_view message) {
 
 void span::end() noexcept {
   const auto outer = std::move(outer_);
+  // A trace ends with its first span, in whatever order the others have ended.
   if (auto* running = request_context::writable();
-      outer && running != nullptr && running->trace.span == context_.span)
+      outer && running != nullptr &&
+      (*outer ? running->trace.span == context_.span : running->trace.id == context_.id))
     running->trace = *outer;
   if (!record_)
     return;

@@ -13,7 +13,9 @@ struct telemetry {
   metric_owner owner;
   /// Null if traces are not recorded.
   const span_source* spans;
+  /// Only HTTP keeps these.
   std::atomic<std::size_t>& connections;
+  std::atomic<std::size_t>& suspended_handlers;
 };
 
 } // namespace troupe

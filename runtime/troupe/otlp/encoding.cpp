@@ -14,7 +14,7 @@ namespace {
 
 void write_attribute(std::string& out, const log_field& attribute) {
   out += R"({"key":)";
-  json::write_text(out, attribute.name);
+  json::write(out, attribute.name);
   std::visit(
       [&]<class T>(const T& value) {
         const auto typed = [&](std::string_view type, const auto& written) {
@@ -46,13 +46,13 @@ void write_span(std::string& out, const span_record& span) {
                              R"("startTimeUnixNano":"{}","endTimeUnixNano":"{}","name":)"),
                  span.context.id[0], span.context.id[1], span.context.span,
                  static_cast<int>(span.kind), nanoseconds(span.start), nanoseconds(span.end));
-  json::write_text(out, span.name);
+  json::write(out, span.name);
   if (span.parent != 0)
     fmt::format_to(to, FMT_COMPILE(R"(,"parentSpanId":"{:016x}")"), span.parent);
   if (span.context.state)
-    json::write_text(out += R"(,"traceState":)", *span.context.state);
+    json::write(out += R"(,"traceState":)", *span.context.state);
   if (span.failure) {
-    json::write_text(out += R"(,"status":{"code":2,"message":)", *span.failure);
+    json::write(out += R"(,"status":{"code":2,"message":)", *span.failure);
     out += '}';
   }
   out += R"(,"attributes":[)";

@@ -27,7 +27,7 @@ void options::read(const codec::reader& in) {
     in["sample"].fail("must be from 0 to 1");
   for (const auto& [name, value] : headers) {
     try {
-      http::check_header(name, value.reveal());
+      http::check_request_header(name, value.reveal());
     } catch (const std::exception& failure) {
       in["headers"][name].fail(fmt::format("is of no use: {}", failure.what()));
     }
@@ -67,8 +67,8 @@ std::shared_ptr<exporter> exporter::start(loop& home, std::shared_ptr<platform> 
         [self = made.get()] { return self->run(); },
         [made](const std::exception_ptr& failure) {
           if (const auto left = made->in_flight_ + made->spans_->waiting(); left > 0)
-            made->lose(left, is_cancellation(failure) ? "its time at the shutdown is up"
-                                                      : to_error(failure).message());
+            made->lose(left, !failure || is_cancellation(failure) ? "its time at the shutdown is up"
+                                                                  : to_error(failure).message());
           made->cut_off_.reset();
           made->running_.reset();
           if (made->on_finished_)
@@ -123,8 +123,8 @@ task<> exporter::deliver(http::client& client, const std::string& body) {
       again = is_passing(reply.status);
       const auto asked = parse_number<std::uint16_t>(reply.header("Retry-After").value_or(""));
       delay = std::max<duration>(delay, std::chrono::seconds{asked.value_or(0)});
-    } catch (const error& failure) {
-      problem = failure.message();
+    } catch (const std::exception& failure) {
+      problem = failure.what();
       // A collector that is not there at the shutdown is not waited for.
       again = !on_finished_;
     }
@@ -145,10 +145,8 @@ void exporter::lose(std::size_t count, std::string_view cause) {
 }
 
 void exporter::warn(std::string_view problem) {
-  if (home_.now() < quiet_until_)
-    return;
-  quiet_until_ = home_.now() + 30s;
-  log_.warn({{"event", "trace_export"}}, "cannot export traces: {}", problem);
+  if (warnings_.admits(home_.now()))
+    log_.warn({{"event", "trace_export"}}, "cannot export traces: {}", problem);
 }
 
 } // namespace troupe::otlp

@@ -2,6 +2,7 @@
 
 #include "troupe/core/condition.hpp"
 #include "troupe/core/fiber.hpp"
+#include "troupe/core/throttle.hpp"
 #include "troupe/core/timer.hpp"
 #include "troupe/http_client/client.hpp"
 #include "troupe/observe/logger.hpp"
@@ -53,7 +54,7 @@ private:
   callback on_finished_;
   std::unique_ptr<timer> cut_off_;
   std::size_t in_flight_ = 0;
-  time_point quiet_until_;
+  throttle warnings_{std::chrono::seconds{30}};
 };
 
 } // namespace troupe::otlp

@@ -2,6 +2,7 @@
 
 #include "troupe/core/offload.hpp"
 #include "troupe/core/text.hpp"
+#include "troupe/net/sockets.hpp"
 #include "troupe/postgres/placeholders.hpp"
 
 #include <netinet/in.h>
@@ -30,10 +31,6 @@ bool has_field(const PGresult& result, int which, std::string_view value) {
 bool is_outdated(const PGresult& failure) {
   return has_field(failure, PG_DIAG_SOURCE_FUNCTION, "RevalidateCachedQuery") ||
          has_field(failure, PG_DIAG_SOURCE_FUNCTION, "FetchPreparedStatement");
-}
-
-void set_cork(int socket, int on) {
-  setsockopt(socket, IPPROTO_TCP, TCP_CORK, &on, sizeof on);
 }
 
 } // namespace
@@ -71,8 +68,11 @@ void connection::prepare(const statement_call& request) {
     return;
   }
   const auto schema = shared_->schema.load();
-  if (std::exchange(schema_, schema) != schema || now() >= expiry_ ||
-      on_server_ >= statement_call::max_prepared) {
+  // SET TRANSACTION must come first in a transaction, and one that has failed takes only ROLLBACK.
+  const bool may_sweep = PQtransactionStatus(session_.get()) == PQTRANS_IDLE ||
+                         (request.operation != "SET" && request.operation != "ROLLBACK");
+  if (may_sweep && (std::exchange(schema_, schema) != schema || now() >= expiry_ ||
+                    on_server_ >= max_prepared_statements)) {
     prepared_.clear();
     expiry_ = now() + prepared_lifetime;
     if (std::exchange(on_server_, 0) > 0)
@@ -108,7 +108,7 @@ void connection::sync(flight sent) {
   if (flights_.empty())
     head_since_ = now();
   else if (!std::exchange(corked_, true))
-    set_cork(socket(), 1);
+    net::set_option(socket(), IPPROTO_TCP, TCP_CORK, 1);
   flights_.push_back(std::move(sent));
   check(PQpipelineSync(session_.get()));
 }
@@ -117,7 +117,7 @@ void connection::transmit() {
   const int left = PQflush(session_.get());
   check(static_cast<int>(left >= 0));
   if (std::exchange(corked_, false))
-    set_cork(socket(), 0);
+    net::set_option(socket(), IPPROTO_TCP, TCP_CORK, 0);
   want({.read = true, .write = left > 0});
   // A flush that had to wait has also read, and the socket will not tell of that again.
   if (!flights_.empty() && PQisBusy(session_.get()) == 0)

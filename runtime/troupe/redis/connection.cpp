@@ -47,9 +47,7 @@ void expect_welcome(const redis_reply& reply) {
   const auto* text = refusal_in(reply);
   if (text == nullptr)
     return;
-  const bool passes = text->starts_with("LOADING") || text->starts_with("BUSY") ||
-                      text->starts_with("MASTERDOWN") || text->starts_with("ERR max number");
-  throw passes ? unreachable(*text) : unauthorized(*text);
+  throw is_passing(*text) ? unreachable(*text) : unauthorized(*text);
 }
 
 } // namespace

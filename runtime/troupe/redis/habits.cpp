@@ -115,4 +115,9 @@ std::optional<duration> blocking_time(const redis_command& command) {
   return std::nullopt;
 }
 
+bool is_passing(std::string_view refusal) noexcept {
+  return refusal.starts_with("LOADING") || refusal.starts_with("BUSY") ||
+         refusal.starts_with("MASTERDOWN") || refusal.starts_with("ERR max number");
+}
+
 } // namespace troupe::redis_driver

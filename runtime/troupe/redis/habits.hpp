@@ -14,4 +14,7 @@ void refuse_stateful(const redis_command& command);
 /// How long the server may hold the command: `duration::max()` for ever; empty if it never does.
 std::optional<duration> blocking_time(const redis_command& command);
 
+/// Whether the server refuses with these words only for a while.
+bool is_passing(std::string_view refusal) noexcept;
+
 } // namespace troupe::redis_driver

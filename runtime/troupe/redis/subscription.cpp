@@ -2,6 +2,7 @@
 
 #include "troupe/backend/pool.hpp"
 #include "troupe/redis/connection.hpp"
+#include "troupe/redis/habits.hpp"
 
 namespace troupe {
 
@@ -31,6 +32,9 @@ public:
         continue;
       } catch (const error& failure) {
         if (failure.kind() == error_kind::unavailable)
+          throw;
+      } catch (const redis_error& refusal) {
+        if (!redis_driver::is_passing(refusal.what()))
           throw;
       }
       co_await sleep(std::min<duration>(delays.failed(loop::here()), std::chrono::seconds{1}));

@@ -1,9 +1,9 @@
 #include "troupe/rpc/balancer.hpp"
 
 #include "troupe/core/task_group.hpp"
-#include "troupe/core/text.hpp"
+#include "troupe/core/wording.hpp"
+#include "troupe/rpc/door.hpp"
 #include "troupe/rpc/local_call.hpp"
-#include "troupe/rpc/server.hpp"
 
 #include <set>
 
@@ -76,17 +76,15 @@ public:
           std::chrono::ceil<std::chrono::milliseconds>(deadline - now_).count()};
       add_metadata(block, key::milliseconds_left, {left.data(), left.size()});
     }
-    if (has_alternative)
+    // Nobody would hear that a oneway call was sent away.
+    if (has_alternative && !sent_.is_oneway)
       add_metadata(block, key::elsewhere, "");
     if (!options.token.empty())
       add_metadata(block, key::token, options.token.reveal());
     if (!context.id.text().empty())
       add_metadata(block, key::request_id, context.id.text());
-    if (const auto& trace = trace_.context()) {
-      add_metadata(block, key::trace, trace.traceparent());
-      if (trace.state)
-        add_metadata(block, key::trace_state, *trace.state);
-    }
+    trace_.context().pass_on(
+        [&](auto name, const auto& value) { add_metadata(block, name, value); });
     const frame made{.is_oneway = sent_.is_oneway,
                      .is_gzipped = options.gzip,
                      .format = sent_.argument.format,

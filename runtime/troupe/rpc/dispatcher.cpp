@@ -1,6 +1,7 @@
 #include "troupe/rpc/dispatcher.hpp"
 
 #include "troupe/core/text.hpp"
+#include "troupe/net/port.hpp"
 
 namespace troupe::rpc {
 namespace {
@@ -13,10 +14,6 @@ constexpr metric_definition request_seconds{
 /// The calls that wait or are suspended may hold as many bytes as so many of the largest frames.
 constexpr std::size_t frames_held = 16;
 constexpr std::string_view no_method = "unmatched";
-
-error service_stopping() {
-  return unavailable("the service is stopping, or has failed to start");
-}
 
 } // namespace
 
@@ -55,7 +52,7 @@ void dispatcher::close() {
   closed_ = true;
   for (auto next = jobs_.begin(); next != jobs_.end();) {
     if (auto& each = *next++; !each.running) {
-      answer(each, *each.from, service_stopping(), true);
+      answer(each, *each.from, net::service_stopping(), true);
       end(each);
     }
   }
@@ -66,7 +63,7 @@ void dispatcher::take(const frame& call, const std::shared_ptr<responder>& from)
   if (passing_.context.deadline <= passing_.began)
     return answer(passing_, *from, timed_out("the call's deadline had passed when it arrived"));
   if (methods_ == nullptr && closed_)
-    return answer(passing_, *from, service_stopping(), true);
+    return answer(passing_, *from, net::service_stopping(), true);
   if (methods_ == nullptr && call.find(key::elsewhere))
     return answer(passing_, *from, unavailable("the service is not ready"), true);
   const auto* handler = methods_ != nullptr ? route(passing_) : nullptr;

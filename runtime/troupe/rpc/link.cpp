@@ -1,6 +1,7 @@
 #include "troupe/rpc/link.hpp"
 
 #include "troupe/core/loop.hpp"
+#include "troupe/core/on_exit.hpp"
 
 namespace troupe::rpc {
 namespace {
@@ -54,13 +55,12 @@ task<answer> link::call(frame request, time_point deadline) {
     oneways_.push_back(sequence);
   if (!std::exchange(is_in_use_, true))
     tick_.set_by(home.now() + busy_quiet);
-  const auto forget = [&](link* self) {
+  const on_exit forget{[&] {
     if (own.outcome.end == late)
-      self->pending_.erase(sequence);
-    if (!self->tell_ && self->pending_.empty())
-      self->close();
-  };
-  const std::unique_ptr<link, decltype(forget)> on_exit{this, forget};
+      pending_.erase(sequence);
+    if (!tell_ && pending_.empty())
+      close();
+  }};
   co_await own.changed.wait(deadline);
   co_return std::move(own.outcome);
 }

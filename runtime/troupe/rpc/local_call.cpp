@@ -1,7 +1,7 @@
 #include "troupe/rpc/local_call.hpp"
 
 #include "troupe/core/handoff.hpp"
-#include "troupe/rpc/server.hpp"
+#include "troupe/rpc/door.hpp"
 
 namespace troupe::rpc {
 namespace {

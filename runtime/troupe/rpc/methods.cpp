@@ -1,6 +1,6 @@
 #include "troupe/rpc/methods.hpp"
 
-#include "troupe/core/text.hpp"
+#include "troupe/core/wording.hpp"
 
 namespace troupe::rpc {
 

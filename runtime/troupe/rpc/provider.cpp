@@ -1,6 +1,6 @@
 #include "troupe/rpc/provider.hpp"
 
-#include "troupe/core/text.hpp"
+#include "troupe/core/wording.hpp"
 #include "troupe/rpc/balancer.hpp"
 
 namespace troupe {

@@ -94,15 +94,10 @@ private:
 
   /// Why the call that has just been read is refused; null if it is not.
   const char* overload() {
-    if (surplus_since_ != never)
-      return "overloaded: too many connections are open";
-    if (server_.pressure_.output_is_full())
-      return "overloaded: too many replies are unread";
     const auto now = home.now();
     heeded_since_ = std::min(heeded_since_, now);
-    if (server_.shedder_.refuses({socket(), last_read, heeded_since_}, now))
-      return "overloaded: calls arrive faster than they are served";
-    return nullptr;
+    return server_.pressure_.refusal(surplus_since_ != never, {socket(), last_read, heeded_since_},
+                                     now);
   }
 
   /// It gives back large buffers once it is quiet, and while memory is short it ends rather than
@@ -183,10 +178,8 @@ private:
   void on_closed(std::string_view cause) override {
     alarm_.cancel();
     buffers_.reset();
-    if (!cause.empty() && home.now() >= server_.quiet_until_) {
+    if (!cause.empty() && server_.warnings_.admits(home.now()))
       server_.calls_.log().warn("closed an RPC connection: {}", cause);
-      server_.quiet_until_ = home.now() + 1s;
-    }
     server_.remove(*this);
   }
 
@@ -212,8 +205,8 @@ server::server(loop& home, std::string service, const std::optional<endpoint>& c
     : home_(home), changed_(changed),
       calls_(home, std::move(service), configured ? configured->limits : limits{},
              std::move(outputs)),
-      shedder_(calls_.limits().max_wait),
-      pressure_(home, calls_.limits().max_buffered.bytes, [this] { advance_all(); }),
+      pressure_(home, calls_.limits().max_buffered.bytes, calls_.limits().max_wait,
+                [this] { advance_all(); }),
       door_(std::make_shared<rpc::door>()) {
   door_->home = home.shared_from_this();
   door_->calls = &calls_;

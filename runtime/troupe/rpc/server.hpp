@@ -1,22 +1,12 @@
 #pragma once
 
+#include "troupe/core/throttle.hpp"
 #include "troupe/net/acceptor.hpp"
 #include "troupe/net/port.hpp"
 #include "troupe/net/pressure.hpp"
-#include "troupe/net/shedder.hpp"
-#include "troupe/rpc/dispatcher.hpp"
+#include "troupe/rpc/door.hpp"
 
 namespace troupe::rpc {
-
-/// The way to one instance for callers in its own process.
-struct door {
-  std::shared_ptr<loop> home;
-  location place;
-  /// Only for `home`; null once the door is shut.
-  dispatcher* calls = nullptr;
-  /// False between two instances.
-  std::atomic<bool> is_serving = false;
-};
 
 /// One instance's RPC, on any number of listeners and through its door.
 class server final : public net::port {
@@ -58,13 +48,12 @@ private:
   loop& home_;
   condition& changed_;
   dispatcher calls_;
-  net::shedder shedder_;
   net::pressure pressure_;
   std::shared_ptr<rpc::door> door_;
   std::list<entrance> entrances_;
   std::list<std::shared_ptr<connection>> connections_;
   time_point closing_since_ = never;
-  time_point quiet_until_;
+  throttle warnings_{std::chrono::seconds{1}};
 };
 
 } // namespace troupe::rpc

@@ -79,7 +79,7 @@ void wire::advance() {
 bool wire::take_frames() {
   while (is_open() && wants_frames()) {
     auto next = frame::parse(input_.view(), max_frame);
-    if (!next)
+    if (!next || home.is_halted())
       return false;
     const auto size = next->size();
     std::string expanded;

@@ -28,7 +28,7 @@ protected:
   /// Runs after each batch of reading or writing, while it is open.
   virtual void on_progress() = 0;
 
-  /// Runs once. `cause` is empty unless the peer has broken the protocol.
+  /// Runs once. `cause` is empty unless there is a failure to name.
   virtual void on_closed(std::string_view cause) = 0;
 
   /// Compresses a large body if the frame says gzip.

@@ -33,7 +33,8 @@ std::int64_t row_reader::integer(std::size_t column, std::int64_t min, std::uint
   else if (const auto* decimal = std::get_if<sql_decimal>(&cell(column)))
     value = parse_number<std::int64_t>(decimal->digits);
   if (!value || *value < min || std::cmp_greater(*value, max))
-    mismatch(column, fmt::format("an integer from {} to {}", min, max));
+    mismatch(column,
+             fmt::format("an integer from {} to {}", min, std::min<std::uint64_t>(max, INT64_MAX)));
   return *value;
 }
 

@@ -28,9 +28,14 @@ sql_error sql_refusal::transaction_ended() {
 }
 
 std::string_view operation_of(std::string_view statement) {
-  statement = trim(statement);
-  for (const std::string_view word : {"SELECT", "INSERT", "UPDATE", "DELETE", "WITH", "BEGIN",
-                                      "COMMIT", "CREATE", "ALTER", "DROP", "CALL"})
+  for (statement = trim(statement); statement.starts_with("--") || statement.starts_with("/*");) {
+    const std::string_view closer = statement.front() == '-' ? "\n" : "*/";
+    const auto end = statement.find(closer, 2);
+    statement = end == std::string_view::npos ? "" : trim(statement.substr(end + closer.size()));
+  }
+  for (const std::string_view word :
+       {"SELECT", "INSERT", "UPDATE", "DELETE", "REPLACE", "WITH", "BEGIN", "COMMIT", "ROLLBACK",
+        "SET", "CREATE", "ALTER", "DROP", "CALL"})
     if (iequals(statement.substr(0, word.size()), word))
       return word;
   return "SQL";

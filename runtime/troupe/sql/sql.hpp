@@ -36,6 +36,9 @@ sql_error overlapping_statements();
 sql_error transaction_ended();
 } // namespace sql_refusal
 
+/// How many a connection keeps.
+inline constexpr std::size_t max_prepared_statements = 256;
+
 /// The first word of a statement, to name its span with; "SQL" unless it is a common one.
 std::string_view operation_of(std::string_view statement);
 

@@ -1,6 +1,7 @@
 #include "troupe/sql/sql_server.hpp"
 
 #include "troupe/backend/pool.hpp"
+#include "troupe/core/on_exit.hpp"
 #include "troupe/sql/statement_call.hpp"
 
 namespace troupe {
@@ -46,10 +47,7 @@ private:
     if (ended_)
       throw sql_refusal::transaction_ended();
     running_ = &request;
-    const auto finish = [](server_session* self) {
-      self->ended_ = !std::exchange(self->running_, nullptr)->in_transaction;
-    };
-    const std::unique_ptr<server_session, decltype(finish)> on_exit{this};
+    const on_exit finish{[this] { ended_ = !std::exchange(running_, nullptr)->in_transaction; }};
     co_await held_.perform(request);
   }
 

@@ -8,7 +8,6 @@ namespace troupe {
 /// One statement on its way to an SQL server.
 struct statement_call : backend::call {
   /// A driver keeps at most so many statements prepared on each connection.
-  static constexpr std::size_t max_prepared = 256;
 
   enum class form : std::uint8_t {
     prepared,

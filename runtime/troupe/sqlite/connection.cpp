@@ -1,5 +1,6 @@
 #include "troupe/sqlite/connection.hpp"
 
+#include "troupe/core/on_exit.hpp"
 #include "troupe/sql/sql.hpp"
 
 #include <sqlite3.h>
@@ -9,7 +10,6 @@
 namespace troupe::sqlite_driver {
 namespace {
 
-constexpr std::size_t max_prepared = 256;
 constexpr int steps_between_stop_checks = 10'000;
 constexpr std::chrono::milliseconds busy_pause{5};
 
@@ -89,25 +89,25 @@ connection::connection(const std::string& path) : database_(nullptr, sqlite3_clo
 }
 
 sql_result connection::run(const sql_statement& statement, const std::stop_token& stop) {
-  const auto finish = [this](sqlite3_stmt* used) {
-    sqlite3_reset(used);
-    sqlite3_clear_bindings(used);
+  auto* const prepared = prepare(statement.text);
+  const on_exit finish{[&] {
+    sqlite3_reset(prepared);
+    sqlite3_clear_bindings(prepared);
     stop_ = {};
-  };
-  const std::unique_ptr<sqlite3_stmt, decltype(finish)> prepared{prepare(statement.text), finish};
+  }};
   stop_ = stop;
-  bind(prepared.get(), statement.parameters);
+  bind(prepared, statement.parameters);
 
   sql_result result;
   const auto changes_before = sqlite3_total_changes64(database_.get());
-  int status = sqlite3_step(prepared.get());
-  const int columns = sqlite3_column_count(prepared.get());
-  for (; status == SQLITE_ROW; status = sqlite3_step(prepared.get()))
+  int status = sqlite3_step(prepared);
+  const int columns = sqlite3_column_count(prepared);
+  for (; status == SQLITE_ROW; status = sqlite3_step(prepared))
     for (int column = 0; column < columns; ++column)
-      result.cells.push_back(read_cell(prepared.get(), column));
+      result.cells.push_back(read_cell(prepared, column));
   check(status == SQLITE_DONE ? SQLITE_OK : status);
   for (int column = 0; column < columns; ++column)
-    result.columns.emplace_back(sqlite3_column_name(prepared.get(), column));
+    result.columns.emplace_back(sqlite3_column_name(prepared, column));
   if (sqlite3_total_changes64(database_.get()) != changes_before)
     result.affected = sqlite3_changes64(database_.get());
   return result;
@@ -142,7 +142,7 @@ sqlite3_stmt* connection::prepare(const std::string& text) {
   const auto [second_status, second] = next();
   if (!first || second || second_status != SQLITE_OK || rest != text.c_str() + text.size())
     throw sql_refusal::statement_count();
-  if (prepared_.size() >= max_prepared)
+  if (prepared_.size() >= max_prepared_statements)
     prepared_.clear();
   return prepared_.emplace(text, std::move(first)).first->second.get();
 }

@@ -2,6 +2,7 @@
 
 #include "troupe/core/condition.hpp"
 #include "troupe/core/loop.hpp"
+#include "troupe/core/on_exit.hpp"
 
 namespace troupe::sqlite_driver {
 
@@ -32,12 +33,11 @@ task<pool::lease> pool::borrow() {
   lock.unlock();
 
   // A lease that is granted after we have given up goes back when the borrower is destroyed.
-  const auto leave = [&](borrower* leaving) {
+  const on_exit leave{[&] {
     const std::lock_guard relock{mutex_};
-    if (leaving->queued)
+    if (self->queued)
       waiting_.erase(place);
-  };
-  const std::unique_ptr<borrower, decltype(leave)> on_exit{self.get(), leave};
+  }};
   if (!co_await self->changed.until([&] { return self->granted != nullptr; },
                                     self->home->now() + lock_timeout))
     throw stayed_busy();

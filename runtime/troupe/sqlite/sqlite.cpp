@@ -2,6 +2,7 @@
 
 #include "troupe/backend/meter.hpp"
 #include "troupe/core/offload.hpp"
+#include "troupe/core/on_exit.hpp"
 #include "troupe/core/text.hpp"
 #include "troupe/sqlite/pool.hpp"
 #include "troupe/sqlite/readers.hpp"
@@ -50,8 +51,7 @@ private:
   task<sql_result> exclusively(sql_statement statement, bool interruptible) {
     if (std::exchange(busy_, true))
       throw sql_refusal::overlapping_statements();
-    const auto release = [](bool* busy) { *busy = false; };
-    const std::unique_ptr<bool, decltype(release)> on_exit{&busy_};
+    const on_exit release{[this] { busy_ = false; }};
     // After some errors SQLite rolls back by itself, and would commit each further statement.
     if (!held_->in_transaction())
       throw sql_refusal::transaction_ended();
