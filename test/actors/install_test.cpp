@@ -124,6 +124,17 @@ TEST_CASE("a unit may use the request_ forms, and is told why it cannot wait") {
   CHECK(stage.app.wait().reason == "from inside");
 }
 
+TEST_CASE("a unit that is uninstalled while it waits for another does not start with it") {
+  scripted_stage stage;
+  stage.add("slow", {.startup = [](env& env) { return env.sleep(2s); }}).add("w").start("");
+  stage.app.request_install("slow", config{}, [](const result<>&) {});
+  stage.app.request_install("w", config::text("needs = ['slow']"), [](const result<>&) {});
+  stage.app.uninstall("w");
+  stage.advance(3s);
+  CHECK(stage.states("slow") == words{"pending", "ready"});
+  CHECK(std::ranges::count(stage.states("w"), "ready") == 0);
+}
+
 TEST_SUITE_END();
 
 } // namespace

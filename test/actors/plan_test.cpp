@@ -25,9 +25,9 @@ std::string faults_in(const std::string& toml) {
 
 TEST_SUITE_BEGIN("plan");
 
-TEST_CASE("by default there are loops, and no management port") {
+TEST_CASE("by default the loops follow the cores, and there is no management port") {
   const auto read = plan::read(config::text("[services.web]"), known());
-  CHECK(read.runtime.threads > 0);
+  CHECK(read.runtime.threads == 0);
   CHECK_FALSE(read.node.listen);
 }
 

@@ -69,6 +69,22 @@ TEST_CASE("sql server: a call past its timeout has an unknown outcome, and one t
       "pool_size = 1\ntimeout = '500ms'\nmax_calls = 2");
 }
 
+TEST_CASE("sql server: calls that wait for a transaction's connection do not crowd it out") {
+  on_both_servers(
+      [](sql& db) -> task<> {
+        auto open = co_await db.begin();
+        co_await at_once(3, [&](int i) -> task<> {
+          if (i < 2) {
+            CHECK(co_await db.query_one<int>("SELECT 1") == 1);
+          } else {
+            CHECK(co_await open.query_one<int>("SELECT 2") == 2);
+            co_await open.commit();
+          }
+        });
+      },
+      "pool_size = 1\nmax_calls = 2");
+}
+
 TEST_CASE("sql server: a lost connection is told from a refusal, and ends its transaction") {
   on_both_servers([](sql& db) -> task<> {
     co_await make_marks(db);
@@ -165,6 +181,18 @@ TEST_CASE("postgres: a COMMIT that has been sent is awaited") {
     co_await slow.execute("INSERT INTO marks VALUES (1, 1)");
     CHECK_FALSE(co_await cancel_after(50ms, [&] { return slow.commit(); }));
     CHECK(co_await db.query_one<int>("SELECT count(*) FROM marks") == 1);
+  });
+}
+
+TEST_CASE("postgres: a full cache of statements does not get in the way of a savepoint") {
+  with_component<sql>(server_url("postgres"), [](sql& db) -> task<> {
+    auto open = co_await db.begin();
+    for (std::size_t i = 0; i < 2 * max_prepared_statements; ++i) {
+      co_await open.execute(fmt::format("SAVEPOINT s{}", i));
+      CHECK_HAS(co_await failure_of(open.execute(fmt::format("SELECT {} / 0", i))), "zero");
+      co_await open.execute(fmt::format("/* back */ ROLLBACK TO s{}", i));
+    }
+    co_await open.commit();
   });
 }
 

@@ -1,4 +1,4 @@
-"""librdkafka's mock cluster as a process: prints its address, then takes "down" and "up" as lines."""
+"""librdkafka's mock cluster as a process: prints its address, then takes "down", "up" and "rtt MILLISECONDS" as lines."""
 
 import ctypes
 import sys
@@ -14,4 +14,5 @@ client = ctypes.c_void_p(library.rd_kafka_new(0, config, None, 0))
 cluster = ctypes.c_void_p(library.rd_kafka_mock_cluster_new(client, 1))
 print(library.rd_kafka_mock_cluster_bootstraps(cluster).decode(), flush=True)
 for line in sys.stdin:
-    print(getattr(library, f"rd_kafka_mock_broker_set_{line.strip()}")(cluster, 1), flush=True)
+    word, *numbers = line.split()
+    print(getattr(library, f"rd_kafka_mock_broker_set_{word}")(cluster, 1, *map(int, numbers)), flush=True)

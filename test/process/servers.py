@@ -293,6 +293,9 @@ class Kafka(Server):
     def start(self):
         self._tell("up")
 
+    def delay_replies(self, milliseconds):
+        self._tell(f"rtt {milliseconds}")
+
     def produce(self, topic, values, *options):
         output_of("kcat", "-P", "-b", self.address, "-t", topic, "-K:", "-X", "batch.num.messages=100", *options,
                   input="".join(f"{each}:{each}\n" for each in values))

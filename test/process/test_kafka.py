@@ -25,6 +25,10 @@ class KafkaConsumerTest(TestCase):
     def handled(self):
         return [value for _, value in self.lines()]
 
+    def test_a_handshake_may_outlast_a_ping(self):
+        self.kafka.delay_replies(900)
+        self.consumer().wait_for("connected")
+
     def interrupted(self, number):
         self.kafka.produce("numbers", range(COUNT))
         first = self.consumer()

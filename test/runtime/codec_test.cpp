@@ -71,6 +71,15 @@ TEST_CASE("any bytes are written as text that Boost.JSON reads, and UTF-8 comes 
   }
 }
 
+TEST_CASE("members are read in any order, and a negative duration is read as it was written") {
+  const auto read =
+      json::decode<order>(R"({"patience": "-2s", "lines": [{"count": 2, "item": "a"}], "id": 7})");
+  CHECK(json::encode(read) == R"({"id":7,"lines":[{"item":"a","count":2}],"prices":{},)"
+                              R"("wrapping":null,"patience":"-2s","card":"***"})");
+  CHECK_HAS(thrown_by([] { json::decode<std::chrono::duration<unsigned>>(R"("-2s")"); }),
+            "must not be negative");
+}
+
 TEST_SUITE_END();
 
 } // namespace

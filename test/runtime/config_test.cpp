@@ -2,6 +2,7 @@
 #include "support/scratch_folder.hpp"
 #include <troupe/codec/decode.hpp>
 #include <troupe/config/document.hpp>
+#include <troupe/net/server_url.hpp>
 
 #include <map>
 
@@ -99,6 +100,17 @@ TEST_CASE("a config that is missing, broken, too large or too deep is refused") 
     key += ".a";
   CHECK_HAS(faults_in(config::text(key + " = 1")), "nested deeper than 64");
   CHECK_HAS(faults_in(config::text("a = " + std::string(100'000, '['))), "nest");
+}
+
+TEST_CASE("a variable that is not set does not matter in a list that an overlay replaces") {
+  const auto file = config::text("[[backends]]\nhost = '${TROUPE_TEST_UNSET}'");
+  CHECK(read(config{file}.overlay("copy", "backends = []")).backends.empty());
+  CHECK_HAS(faults_in(config{file}.overlay("copy", "name = 'a'")), "the environment variable");
+}
+
+TEST_CASE("a URL is shown without its login and its options") {
+  CHECK(net::masked_url("redis://ada:p@ss@host/1?key=secret") == "redis://***@host/1?***");
+  CHECK(net::masked_url("postgres://host/db?password=se@cret") == "postgres://***");
 }
 
 TEST_SUITE_END();

@@ -28,6 +28,10 @@ struct web_stage : scripted_stage {
               co_await body.write("drop");
             }
           });
+          http.get("/nothing", [](http::request& req) -> task<> {
+            req.reply().status(204);
+            co_await req.stream("text/plain").write("drop");
+          });
           http.get("/flood", [this](http::request& req) -> task<> {
             const std::shared_ptr<void> end{nullptr, [this](void*) { note("flood ended"); }};
             const auto body = req.stream("text/plain");
@@ -99,6 +103,20 @@ TEST_CASE("a streamed reply has only the idle limit") {
   client.get("/drip");
   stage.advance(3min);
   CHECK(client.take().ends_with("\r\n\r\n4\r\ndrop\r\n4\r\ndrop\r\n4\r\ndrop\r\n0\r\n\r\n"));
+}
+
+TEST_CASE("a stream sends no body where HTTP allows none") {
+  web_stage stage;
+  for (const std::string line : {"HEAD /flood", "GET /nothing"}) {
+    raw_client client{stage, "web"};
+    client.send(line + " HTTP/1.1\r\nHost: x\r\n\r\n");
+    stage.advance(1s);
+    const auto reply = client.take();
+    CHECK(reply.starts_with("HTTP/1.1 20"));
+    CHECK(reply.find("\r\n\r\n") == reply.size() - 4);
+    CHECK(client.closed());
+  }
+  CHECK(stage.steps == words{"flood ended"});
 }
 
 TEST_CASE("a reader that is behind pauses a stream, and ends it at the idle limit") {

@@ -105,7 +105,10 @@ void decode(const reader& in, T& out) {
     store(in.size());
   } else if constexpr (is_a<T, std::chrono::duration>) {
     constexpr bool whole = std::is_integral_v<typename T::rep>;
-    if (const auto span = in.span(whole ? std::chrono::ceil<duration>(T{1}) : duration{1}))
+    const auto span = in.span(whole ? std::chrono::ceil<duration>(T{1}) : duration{1});
+    if (span && std::is_unsigned_v<typename T::rep> && span->count() < 0)
+      in.fail("must not be negative");
+    else if (span)
       out = std::chrono::duration_cast<T>(*span);
   } else if constexpr (std::is_same_v<T, blob>) {
     if (const auto bytes = in.bytes())

@@ -2,16 +2,19 @@
 
 #include "troupe/core/usable_cores.hpp"
 
+#include <pthread.h>
+
 #include <thread>
 
 namespace troupe::grpc_driver {
 
-/// Like gRPC's own, it and its threads last as long as the process.
+/// It and its threads last as long as the process, since a call may end after its app.
 ::grpc::CompletionQueue& unary_call::queue() {
   static auto* const shared = [] {
     auto* made = new ::grpc::CompletionQueue;
     for (auto left = std::clamp<std::size_t>(usable_cores() / 2, 1, 16); left > 0; --left)
       std::thread{[made] {
+        pthread_setname_np(pthread_self(), "grpc-replies");
         void* tag = nullptr;
         for (bool ok = false; made->Next(&tag, &ok);)
           static_cast<unary_call*>(tag)->on_done();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "troupe/core/condition.hpp"
+#include "troupe/core/loop.hpp"
 #include "troupe/grpc/client_call.hpp"
 
 #include <grpcpp/generic/generic_stub.h>

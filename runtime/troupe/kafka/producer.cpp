@@ -54,6 +54,11 @@ struct producer::shared_state {
       last_failure = unreachable(text);
   }
 
+  std::optional<error> take_failure() {
+    const std::lock_guard lock{mutex};
+    return std::exchange(last_failure, std::nullopt);
+  }
+
   void on_report(const rd_kafka_message_t& message) {
     const std::unique_ptr<delivery> report{static_cast<delivery*>(message._private)};
     const bool may_be_stored =
@@ -113,10 +118,18 @@ std::shared_ptr<client> producer::replace_client(std::shared_ptr<client> next) {
 
 task<> producer::connect() {
   std::exception_ptr failure;
-  try {
-    co_return co_await ping();
-  } catch (...) {
-    failure = std::current_exception();
+  state_->take_failure();
+  for (duration pause{}; !failure; pause = 10ms) {
+    try {
+      co_await sleep(pause);
+      co_return co_await ping();
+    } catch (const error&) {
+      // A handshake may outlast a ping, so the client is kept until it has a failure to tell.
+      if (!client_ || state_->take_failure())
+        failure = std::current_exception();
+    } catch (...) {
+      failure = std::current_exception();
+    }
   }
   // No `close` follows, and the destructor would block its loop.
   co_await dispose(replace_client(nullptr), loop::here().now());

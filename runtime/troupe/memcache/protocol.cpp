@@ -7,7 +7,6 @@ namespace troupe::memcache_driver {
 namespace {
 
 constexpr std::size_t max_line = 2048;
-/// The most that a server can be set to take.
 constexpr std::string_view line_end = "\r\n";
 
 [[noreturn]] void reject() {

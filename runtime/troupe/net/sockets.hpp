@@ -5,6 +5,8 @@
 
 #include <netdb.h>
 
+#include <memory>
+
 namespace troupe::net {
 
 using address_list = std::unique_ptr<addrinfo, void (*)(addrinfo*)>;

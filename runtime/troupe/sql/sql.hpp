@@ -39,7 +39,8 @@ sql_error transaction_ended();
 /// How many a connection keeps.
 inline constexpr std::size_t max_prepared_statements = 256;
 
-/// The first word of a statement, to name its span with; "SQL" unless it is a common one.
+/// The first word of a statement, which names its span and which drivers go by; "SQL" unless it
+/// is a common one.
 std::string_view operation_of(std::string_view statement);
 
 /// Runs statements: a database, or a transaction on one. Each call takes one statement with a `?`

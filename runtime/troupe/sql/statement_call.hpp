@@ -7,8 +7,6 @@ namespace troupe {
 
 /// One statement on its way to an SQL server.
 struct statement_call : backend::call {
-  /// A driver keeps at most so many statements prepared on each connection.
-
   enum class form : std::uint8_t {
     prepared,
     /// BEGIN, COMMIT or ROLLBACK.
