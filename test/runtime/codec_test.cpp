@@ -39,6 +39,21 @@ TEST_CASE("a described struct goes from JSON and back, but for its secrets") {
         R"("wrapping":"green","patience":"1s500ms","card":"***"})");
 }
 
+TEST_CASE("of a key that comes twice, however it is spelt, the last counts") {
+  CHECK(json::decode<order>(R"({"id": 1, "\u0069d": 2})").id == 2);
+  const auto lines = json::decode<std::map<std::string, line>>(
+      R"({"a": {"item": "x", "count": 5}, "a": {"item": "y"}})");
+  CHECK(json::encode(lines) == R"({"a":{"item":"y","count":1}})");
+}
+
+TEST_CASE("long text with escapes arrives whole, in a key too") {
+  std::string text;
+  for (int i = 0; i < 5000; ++i)
+    text += fmt::format("{}\n\"", i);
+  const std::map<std::string, words> sent{{text, {text, "", "plain", text}}};
+  CHECK((json::decode<std::map<std::string, words>>(json::encode(sent)) == sent));
+}
+
 TEST_CASE("a fault names its field") {
   const std::pair<std::string, const char*> cases[] = {
       {R"({"lines": [{"item": "a"}, {}]})", "lines[1].item is required"},

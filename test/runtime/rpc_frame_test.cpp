@@ -1,5 +1,6 @@
 #include "support/checks.hpp"
 #include <troupe/config/files.hpp>
+#include <troupe/config/json_value.hpp>
 #include <troupe/rpc/frame.hpp>
 #include <troupe/rpc/gzip.hpp>
 
@@ -82,7 +83,7 @@ TEST_CASE(
       value = body;
     } else if (!body.empty()) {
       rpc::detail::read_payload(frame.format, body,
-                                [&](const codec::reader& in) { value = in.raw(); });
+                                [&](const codec::reader& in) { value = to_json_value(in.raw()); });
     }
     CHECK((value == each.at("value")));
 

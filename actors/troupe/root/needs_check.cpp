@@ -13,7 +13,7 @@ public:
 
   void run(const std::vector<unit_spec_ptr>& units) {
     for (const auto& unit : units)
-      if (!units_.emplace(unit->name, entry{unit.get()}).second)
+      if (!units_.emplace(unit->name, entry{unit.get()}).second && root_.wants_faults())
         root_[unit->table()][unit->name].fail("has the name of a service; each unit needs its own");
     for (const auto& unit : units)
       if (auto& first = units_.at(unit->name); first.progress == visit::not_yet)

@@ -5,7 +5,6 @@
 #include "troupe/lifecycle/names.hpp"
 #include "troupe/root/needs_check.hpp"
 
-#include <boost/json/value.hpp>
 #include <fmt/format.h>
 
 #include <ranges>
@@ -112,7 +111,7 @@ plan plan::read(const document& parsed, const catalog& known) {
       });
   check_needs(root, made.units);
   parsed.throw_faults();
-  made.values = std::make_shared<boost::json::value>(root.raw());
+  made.values = parsed.values();
   return made;
 }
 

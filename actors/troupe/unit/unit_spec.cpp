@@ -1,6 +1,7 @@
 #include "troupe/unit/unit_spec.hpp"
 
 #include "troupe/config/document.hpp"
+#include "troupe/config/json_value.hpp"
 #include "troupe/core/text.hpp"
 #include "troupe/core/wording.hpp"
 #include "troupe/lifecycle/names.hpp"
@@ -47,8 +48,9 @@ void check_ranges(const unit_options& options, const codec::reader& in) {
 
 void read_settings(const codec::reader& in, unit_spec& spec) {
   const auto table = in["settings"];
-  if (table.is_table() && !table.raw().get_object().empty())
-    spec.given_settings = std::make_shared<boost::json::value>(table.raw());
+  if (const auto* entries = table.raw().as<codec::node::table>();
+      entries != nullptr && entries->size > 0)
+    spec.given_settings = std::make_shared<boost::json::value>(to_json_value(table.raw()));
   try {
     const auto faults = in.fault_count();
     spec.settings = spec.type->read_settings(in);

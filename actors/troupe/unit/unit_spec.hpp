@@ -7,6 +7,10 @@
 #include "troupe/rpc/grpc_port.hpp"
 #include "troupe/unit/unit_type.hpp"
 
+namespace boost::json {
+class value;
+}
+
 namespace troupe {
 
 enum class restart_policy : std::uint8_t { never, on_failure, always };

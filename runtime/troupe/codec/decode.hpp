@@ -31,9 +31,8 @@ constexpr auto names_in(List<Descriptors...> /*list*/) {
 /// Fills the described members of `out` from a table whose keys are known to be right.
 template <described_struct T>
 void decode_members(const reader& in, T& out) {
-  std::size_t position = 0;
   for_each_member(out, [&]<class Member>(std::string_view name, Member& member) {
-    if (const auto given = in.member(name, position))
+    if (const auto given = in.member(name))
       decode(*given, member);
     else if (!in.is_whole())
       return;
@@ -129,8 +128,9 @@ void decode(const reader& in, T& out) {
     decode_struct(in, out);
   } else if constexpr (map<T>) {
     out.clear();
-    in.each_entry(
-        [&](std::string_view key, const reader& entry) { decode(entry, out[std::string{key}]); });
+    in.each_entry([&](std::string_view key, const reader& entry) {
+      decode(entry, out[std::string{key}] = typename T::mapped_type{});
+    });
   } else if constexpr (list<T>) {
     out.clear();
     const auto count = in.count_items();

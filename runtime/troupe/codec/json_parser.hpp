@@ -13,7 +13,7 @@ inline constexpr std::size_t max_payload_values = 2'000'000;
 
 /// Parses `text` and hands the value to `visit`. Throws `invalid`, naming line and column, if it
 /// is not JSON.
-void parse(std::string_view text, const unique_function<void(const boost::json::value&)>& visit,
+void parse(std::string_view text, const unique_function<void(const codec::node&)>& visit,
            std::size_t max_values = SIZE_MAX);
 
 using decoder = unique_function<void(const codec::reader&)>;

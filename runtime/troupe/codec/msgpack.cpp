@@ -3,7 +3,7 @@
 #include "troupe/codec/msgpack.hpp"
 
 #include "troupe/codec/json_parser.hpp"
-#include "troupe/codec/value_arena.hpp"
+#include "troupe/codec/node_builder.hpp"
 
 #include <bit>
 
@@ -59,13 +59,13 @@ void put_size(std::string& out, std::size_t size, marker first, unsigned width, 
 /// Builds the tree that `codec::reader` reads. Bytes and times become text there.
 class tree_builder {
 public:
-  tree_builder(std::string_view bytes, boost::json::value_stack& values)
-      : rest_(bytes), values_(values) {}
+  explicit tree_builder(std::string_view bytes) : rest_(bytes) {}
 
-  void read_all() {
+  const codec::node& read_all() {
     read_value(0);
     if (!rest_.empty())
       refuse("more follows its value");
+    return nodes_.root();
   }
 
 private:
@@ -114,19 +114,19 @@ private:
   void read_value(std::size_t depth) {
     const auto mark = static_cast<unsigned>(number(1));
     if (const auto bytes = text(mark))
-      values_.push_string(*bytes);
+      nodes_.add(*bytes);
     else if (const auto whole = natural(mark))
-      values_.push_uint64(*whole);
+      nodes_.add(*whole);
     else if (const auto negative = integer(mark))
-      values_.push_int64(*negative);
+      nodes_.add(*negative);
     else if (mark == nil)
-      values_.push_null();
+      nodes_.add(nullptr);
     else if (mark == no || mark == yes)
-      values_.push_bool(mark == yes);
+      nodes_.add(mark == yes);
     else if (mark == float32)
-      values_.push_double(std::bit_cast<float>(static_cast<std::uint32_t>(number(4))));
+      nodes_.add<double>(std::bit_cast<float>(static_cast<std::uint32_t>(number(4))));
     else if (mark == float64)
-      values_.push_double(std::bit_cast<double>(number(8)));
+      nodes_.add(std::bit_cast<double>(number(8)));
     else if (const auto pairs =
                  mark - small_map < 16 ? mark - small_map : number_in(mark, map16, 2, 2))
       read_items(*pairs, true, depth);
@@ -135,7 +135,7 @@ private:
       read_items(*items, false, depth);
     else if (const auto size = mark - fixed_extension1 < 5 ? 1U << (mark - fixed_extension1)
                                                            : number_in(mark, extension8, 3))
-      values_.push_string(format_time(read_time(*size)));
+      nodes_.add_copy(format_time(read_time(*size)));
     else
       refuse("it is malformed");
   }
@@ -154,19 +154,19 @@ private:
       read_value(depth + 1);
     }
     if (have_keys)
-      values_.push_object(count);
+      nodes_.add_table(count);
     else
-      values_.push_array(count);
+      nodes_.add_list(count);
   }
 
   void read_key() {
     const auto mark = static_cast<unsigned>(number(1));
     if (const auto name = text(mark))
-      values_.push_key(*name);
+      nodes_.add(*name);
     else if (const auto whole = natural(mark))
-      values_.push_key(std::to_string(*whole));
+      nodes_.add_copy(std::to_string(*whole));
     else if (const auto negative = integer(mark))
-      values_.push_key(std::to_string(*negative));
+      nodes_.add_copy(std::to_string(*negative));
     else
       refuse("a key is neither text nor an integer");
   }
@@ -187,7 +187,7 @@ private:
 
   std::string_view rest_;
   std::size_t announced_ = 0;
-  boost::json::value_stack& values_;
+  codec::node_builder nodes_;
 };
 
 } // namespace
@@ -251,12 +251,10 @@ void format::begin_table(std::size_t size) const {
 }
 
 void read(std::string_view bytes, const unique_function<void(const codec::reader&)>& decode) {
-  codec::value_arena arena;
-  auto& values = arena.values();
-  tree_builder{bytes, values}.read_all();
+  tree_builder tree{bytes};
   codec::reading state;
   state.from_go = state.has_raw_bytes = true;
-  decode({values.release(), state});
+  decode({tree.read_all(), state});
   state.throw_faults("the value");
 }
 

@@ -6,36 +6,36 @@
 #include "troupe/core/timestamp.hpp"
 #include "troupe/core/wording.hpp"
 
-#include <boost/json/value.hpp>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace troupe::codec {
 namespace {
 
-namespace json = boost::json;
-
-std::string_view kind_name(const json::value& value, bool handwritten) {
-  switch (value.kind()) {
-  case json::kind::null:
-    return "null";
-  case json::kind::bool_:
-    return "a boolean";
-  case json::kind::string:
-    return "text";
-  case json::kind::array:
-    return "a list";
-  case json::kind::object:
-    return handwritten ? "a table" : "an object";
-  default:
-    return "a number";
-  }
+std::string_view kind_name(const node& value, bool handwritten) {
+  return value.as<std::nullptr_t>() != nullptr     ? "null"
+         : value.as<bool>() != nullptr             ? "a boolean"
+         : value.as<std::string_view>() != nullptr ? "text"
+         : value.as<node::list>() != nullptr       ? "a list"
+         : value.as<node::table>() == nullptr      ? "a number"
+         : handwritten                             ? "a table"
+                                                   : "an object";
 }
 
-std::string_view view(const json::string& text) {
-  return {text.data(), text.size()};
+/// Empty if an integer cannot hold it exactly.
+template <class Number, class Given>
+std::optional<Number> exactly(Given given) {
+  if constexpr (std::is_floating_point_v<Number>)
+    return static_cast<Number>(given);
+  else if constexpr (std::is_integral_v<Given>)
+    return std::in_range<Number>(given) ? std::optional{static_cast<Number>(given)} : std::nullopt;
+  else // Beyond 2^53, a number with a point or an exponent may have lost digits.
+    return std::abs(given) < 0x1p53 && std::trunc(given) == given
+               ? exactly<Number>(static_cast<std::int64_t>(given))
+               : std::nullopt;
 }
 
 } // namespace
@@ -89,42 +89,28 @@ std::nullopt_t reader::expected(std::string_view what) const {
   return std::nullopt;
 }
 
-bool reader::is_null() const noexcept {
-  return value_->is_null();
-}
-
-bool reader::is_text() const noexcept {
-  return value_->is_string();
-}
-
-bool reader::is_table() const noexcept {
-  return value_->is_object();
+std::string_view reader::word() const noexcept {
+  return is_text() ? *value_->as<std::string_view>() : std::string_view{};
 }
 
 std::optional<bool> reader::boolean() const {
-  if (value_->is_bool())
-    return value_->get_bool();
-  if (state_->handwritten && value_->is_string()) {
-    const auto word = trim(view(value_->get_string()));
-    if (iequals(word, "true") || iequals(word, "false"))
-      return iequals(word, "true");
-  }
+  if (const auto* flag = value_->as<bool>())
+    return *flag;
+  if (const auto given = trim(word());
+      state_->handwritten && (iequals(given, "true") || iequals(given, "false")))
+    return iequals(given, "true");
   return expected("true or false");
 }
 
 template <class Number>
 std::optional<Number> reader::number() const {
-  if (state_->handwritten && value_->is_string())
-    return parse_number<Number>(trim(view(value_->get_string())));
-  if (value_->is_int64() && (std::is_signed_v<Number> || value_->get_int64() >= 0))
-    return static_cast<Number>(value_->get_int64());
-  // Beyond 2^53, a number with a point or an exponent may have lost digits.
-  if (std::is_integral_v<Number> && value_->is_double() &&
-      !(std::abs(value_->get_double()) < 0x1p53))
-    return std::nullopt;
-  json::error_code failure;
-  const auto value = value_->to_number<Number>(failure);
-  return failure ? std::nullopt : std::optional{value};
+  if (const auto* given = value_->as<std::int64_t>())
+    return exactly<Number>(*given);
+  if (const auto* given = value_->as<std::uint64_t>())
+    return exactly<Number>(*given);
+  if (const auto* given = value_->as<double>())
+    return exactly<Number>(*given);
+  return state_->handwritten && is_text() ? parse_number<Number>(trim(word())) : std::nullopt;
 }
 
 template <class Integer>
@@ -132,7 +118,7 @@ std::optional<Integer> reader::whole(Integer min, Integer max) const {
   const auto value = number<Integer>();
   if (value && *value >= min && *value <= max)
     return value;
-  if (!value_->is_number() && !number<double>())
+  if (!number<double>())
     return expected("a whole number");
   if (!value && std::cmp_equal(max, UINT64_MAX) && number<std::int64_t>())
     fail("must not be negative");
@@ -160,8 +146,8 @@ std::optional<double> reader::real(double max) const {
 }
 
 std::optional<std::string_view> reader::text() const {
-  if (value_->is_string())
-    return view(value_->get_string());
+  if (is_text())
+    return word();
   return expected(state_->handwritten ? "text in quotes" : "text");
 }
 
@@ -175,9 +161,8 @@ std::optional<std::filesystem::path> reader::path() const {
 std::optional<byte_size> reader::size() const {
   if (const auto bytes = number<std::size_t>())
     return byte_size{*bytes};
-  if (value_->is_string())
-    if (const auto parsed = parse_byte_size(view(value_->get_string())))
-      return parsed;
+  if (const auto parsed = parse_byte_size(word()))
+    return parsed;
   fail(R"(must be a size such as "512B", "32KiB" or "1MiB")");
   return std::nullopt;
 }
@@ -193,8 +178,7 @@ std::optional<std::string> reader::bytes() const {
 }
 
 std::optional<timestamp> reader::time(bool as_wall_time) const {
-  const auto parsed =
-      value_->is_string() ? parse_timestamp(view(value_->get_string())) : std::nullopt;
+  const auto parsed = parse_timestamp(word());
   if (parsed && (!as_wall_time || fits_wall_time(*parsed)))
     return parsed;
   fail(fmt::format(R"(must be a time{} such as "2027-01-31T12:00:00Z")",
@@ -208,7 +192,7 @@ std::optional<duration> reader::span(duration resolution) const {
                      *bare));
     return std::nullopt;
   }
-  auto given = value_->is_string() ? view(value_->get_string()) : "";
+  const auto given = word();
   // A program may write any duration that it holds, but no setting is negative.
   const bool is_negative = !state_->handwritten && given.starts_with('-');
   const auto parsed = parse_duration(given.substr(is_negative ? 1 : 0));
@@ -236,16 +220,13 @@ std::optional<std::size_t> reader::choice(std::span<const std::string_view> name
 }
 
 reader reader::operator[](std::string_view key) const noexcept {
-  static const json::value absent;
+  static constexpr node absent;
   const auto* found = find(key);
   return {found != nullptr ? *found : absent, *this, key};
 }
 
-std::optional<reader> reader::member(std::string_view key, std::size_t& position) const noexcept {
-  const auto* table = value_->if_object();
-  const bool is_next =
-      table != nullptr && position < table->size() && table->begin()[position].key() == key;
-  const auto* found = is_next ? &table->begin()[position++].value() : find(key);
+std::optional<reader> reader::member(std::string_view key) const noexcept {
+  const auto* found = find(key);
   return found != nullptr ? std::optional{reader{*found, *this, key}} : std::nullopt;
 }
 
@@ -253,14 +234,16 @@ bool reader::has(std::string_view key) const noexcept {
   return find(key) != nullptr;
 }
 
-const json::value* reader::find(std::string_view key) const noexcept {
-  const auto* found = is_table() ? value_->get_object().if_contains(key) : nullptr;
-  if (found != nullptr || !is_table() || !state_->from_go)
-    return found;
-  for (const auto& entry : value_->get_object())
-    if (iequals({entry.key().data(), entry.key().size()}, key))
-      return &entry.value();
-  return nullptr;
+const node* reader::find(std::string_view key) const noexcept {
+  const auto* entries = value_->as<node::table>();
+  const auto last = [&](auto is_same) -> const node* {
+    for (auto left = entries != nullptr ? entries->size : 0; left > 0; --left)
+      if (is_same(entries->key(left - 1), key))
+        return &entries->value(left - 1);
+    return nullptr;
+  };
+  const auto* found = last(std::equal_to{});
+  return found != nullptr || !state_->from_go ? found : last(iequals);
 }
 
 bool reader::expect_table() const {
@@ -281,25 +264,19 @@ bool reader::table(std::span<const std::string_view> known) const {
 }
 
 std::size_t reader::count_items() const {
-  if (value_->is_array())
-    return value_->get_array().size();
+  if (const auto* items = value_->as<node::list>())
+    return items->size;
   if (!is_empty_for_go())
     expected("a list");
   return 0;
 }
 
-reader reader::item(std::size_t position) const noexcept {
-  return {value_->get_array()[position], *this, position};
-}
-
 void reader::each_entry(const unique_function<void(std::string_view, const reader&)>& visit) const {
   if (is_empty_for_go() || !expect_table())
     return;
-  for (const auto& entry : value_->get_object()) {
-    const std::string_view key{entry.key().data(), entry.key().size()};
-    if (wants_faults())
-      visit(key, {entry.value(), *this, key});
-  }
+  const auto& entries = *value_->as<node::table>();
+  for (std::size_t i = 0; i < entries.size && wants_faults(); ++i)
+    visit(entries.key(i), {entries.value(i), *this, entries.key(i)});
 }
 
 } // namespace troupe::codec

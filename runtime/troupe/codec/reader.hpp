@@ -1,6 +1,7 @@
 #pragma once
 
 #include "troupe/codec/byte_size.hpp"
+#include "troupe/codec/node.hpp"
 #include "troupe/core/function.hpp"
 #include "troupe/core/time.hpp"
 
@@ -11,10 +12,6 @@
 #include <string>
 #include <variant>
 #include <vector>
-
-namespace boost::json {
-class value;
-}
 
 namespace troupe::codec {
 
@@ -56,12 +53,11 @@ struct reading {
   void throw_faults(std::string_view subject) const;
 };
 
-/// One value of a parsed input, JSON or TOML. A function that returns nothing has recorded a
+/// One value of a parsed input. A function that returns nothing has recorded a
 /// fault. Messages never repeat a value that could be a secret.
 class reader {
 public:
-  reader(const boost::json::value& value, reading& state) noexcept
-      : value_(&value), state_(&state) {}
+  reader(const node& value, reading& state) noexcept : value_(&value), state_(&state) {}
 
   void fail(std::string message) const;
 
@@ -71,11 +67,11 @@ public:
   std::size_t fault_count() const noexcept { return state_->faults.size(); }
   const std::filesystem::path& directory() const noexcept { return state_->directory; }
 
-  const boost::json::value& raw() const noexcept { return *value_; }
+  const node& raw() const noexcept { return *value_; }
 
-  bool is_null() const noexcept;
-  bool is_text() const noexcept;
-  bool is_table() const noexcept;
+  bool is_null() const noexcept { return value_->as<std::nullptr_t>() != nullptr; }
+  bool is_text() const noexcept { return value_->as<std::string_view>() != nullptr; }
+  bool is_table() const noexcept { return value_->as<node::table>() != nullptr; }
 
   std::optional<bool> boolean() const;
   std::optional<std::int64_t> integer(std::int64_t min, std::int64_t max) const;
@@ -99,9 +95,8 @@ public:
   /// The value under `key`, null if there is none. It refers to this reader and to `key`.
   reader operator[](std::string_view key) const noexcept;
 
-  /// The same, but empty if there is none. It looks at `position` first, and moves that on if the
-  /// key is there, since a program writes members in the order in which they are read.
-  std::optional<reader> member(std::string_view key, std::size_t& position) const noexcept;
+  /// The same, but empty if there is none. Each lookup goes through the table.
+  std::optional<reader> member(std::string_view key) const noexcept;
 
   /// Whether this is a table with `key`.
   bool has(std::string_view key) const noexcept;
@@ -112,20 +107,24 @@ public:
   /// Zero, with a fault, if this is not a list.
   std::size_t count_items() const;
   /// `position` is less than that. It refers to this reader.
-  reader item(std::size_t position) const noexcept;
+  reader item(std::size_t position) const noexcept {
+    return {value_->as<node::list>()->items[position], *this, position};
+  }
 
   void each_entry(const unique_function<void(std::string_view, const reader&)>& visit) const;
 
 private:
   using step = std::variant<std::string_view, std::size_t>;
 
-  reader(const boost::json::value& value, const reader& parent, step from_parent) noexcept
+  reader(const node& value, const reader& parent, step from_parent) noexcept
       : value_(&value), state_(parent.state_), parent_(&parent), step_(from_parent) {}
 
   std::nullopt_t expected(std::string_view what) const;
   bool expect_table() const;
+  /// Empty if it is no text.
+  std::string_view word() const noexcept;
   bool is_empty_for_go() const noexcept { return state_->from_go && is_null(); }
-  const boost::json::value* find(std::string_view key) const noexcept;
+  const node* find(std::string_view key) const noexcept;
 
   template <class Number>
   std::optional<Number> number() const;
@@ -133,7 +132,7 @@ private:
   template <class Integer>
   std::optional<Integer> whole(Integer min, Integer max) const;
 
-  const boost::json::value* value_;
+  const node* value_;
   reading* state_;
   const reader* parent_ = nullptr;
   step step_;

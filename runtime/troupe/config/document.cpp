@@ -1,6 +1,7 @@
 #include "troupe/config/document.hpp"
 
 #include "troupe/codec/json_parser.hpp"
+#include "troupe/config/json_value.hpp"
 #include "troupe/config/parse_toml.hpp"
 #include "troupe/config/variables.hpp"
 #include "troupe/core/text.hpp"
@@ -51,6 +52,7 @@ public:
       add_layer(source.overlay_->first, source.overlay_->second);
     for (const auto& assignment : source.assignments_)
       assign(assignment);
+    add_json_value(nodes, values);
   }
 
   static place locate(const layer& in, const key_path& path) {
@@ -99,7 +101,10 @@ public:
   bool unexpanded(const key_path& path) const { return unexpanded_.contains(path); }
 
   std::vector<layer> layers;
-  bj::value values = bj::object{};
+  std::shared_ptr<bj::value> shared_values = std::make_shared<bj::value>(bj::object{});
+  bj::value& values = *shared_values;
+  /// The same, for readers.
+  codec::node_builder nodes;
   codec::reading state;
   /// Faults found while expanding, apart from those found while reading.
   std::vector<codec::fault> variable_faults;
@@ -107,7 +112,7 @@ public:
 private:
   void read_json(std::string_view text) {
     try {
-      json::parse(text, [&](const bj::value& parsed) { values = parsed; });
+      json::parse(text, [&](const codec::node& parsed) { values = to_json_value(parsed); });
     } catch (const error& failure) {
       throw config_error{failure.message()};
     }
@@ -233,7 +238,11 @@ document::document(const config& source) : content_(std::make_unique<content>(so
 document::~document() = default;
 
 codec::reader document::root() const {
-  return {content_->values, content_->state};
+  return {content_->nodes.root(), content_->state};
+}
+
+std::shared_ptr<const bj::value> document::values() const {
+  return content_->shared_values;
 }
 
 bool document::has_faults() const noexcept {

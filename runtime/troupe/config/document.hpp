@@ -5,6 +5,10 @@
 
 #include <memory>
 
+namespace boost::json {
+class value;
+}
+
 namespace troupe {
 
 /// A parsed config, with its variables expanded and its overrides applied. It remembers where each
@@ -18,6 +22,7 @@ public:
   ~document();
 
   codec::reader root() const;
+  std::shared_ptr<const boost::json::value> values() const;
 
   /// Throws `config_error` with file, line and key for every fault recorded so far, if any.
   /// With `table`, only for those in that top-level table.

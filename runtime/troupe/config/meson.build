@@ -3,6 +3,7 @@ sources = [
   'document.cpp',
   'file_watch.cpp',
   'files.cpp',
+  'json_value.cpp',
   'listing.cpp',
   'parse_toml.cpp',
   'schema.cpp',

@@ -29,7 +29,8 @@ void options::read(const codec::reader& in) {
     try {
       http::check_request_header(name, value.reveal());
     } catch (const std::exception& failure) {
-      in["headers"][name].fail(fmt::format("is of no use: {}", failure.what()));
+      if (in.wants_faults())
+        in["headers"][name].fail(fmt::format("is of no use: {}", failure.what()));
     }
   }
   // As from "${COLLECTOR:-}".
