@@ -37,7 +37,7 @@ void thread_platform::drive(std::shared_ptr<loop> driven) {
 }
 
 bool thread_platform::offload(callback work) {
-  const std::lock_guard lock{mutex_};
+  std::unique_lock lock{mutex_};
   if (offloads_.size() >= max_waiting_offloads)
     return false;
   if (offloads_.size() >= idle_ && pool_size_ < pool_limit_) {
@@ -45,6 +45,7 @@ bool thread_platform::offload(callback work) {
     ++pool_size_;
   }
   offloads_.push_back(std::move(work));
+  lock.unlock();
   work_arrived_.notify_one();
   return true;
 }

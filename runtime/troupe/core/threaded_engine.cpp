@@ -4,6 +4,8 @@
 
 #include <boost/asio/post.hpp>
 
+#include <sys/eventfd.h>
+
 #include <algorithm>
 
 namespace troupe {
@@ -31,8 +33,11 @@ std::unique_lock<std::mutex> eagerly_lock(std::mutex& mutex) {
 
 threaded_engine::threaded_engine(loop& self, loop::stray_handler on_stray)
     : loop_engine(self, std::move(on_stray)) {
-  if (poller.descriptor() < 0)
+  const int bell = poller.descriptor() < 0 ? -1 : eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+  if (bell < 0)
     throw unavailable("cannot make an event loop: " + system_message(errno));
+  bell_.assign(bell);
+  await_bell();
   await_sockets();
 }
 
@@ -53,7 +58,7 @@ void threaded_engine::post_local(callback work) {
 }
 
 void threaded_engine::post_remote(callback work, bool last) {
-  const auto lock = eagerly_lock(mutex_);
+  auto lock = eagerly_lock(mutex_);
   if (refusing_)
     return;
   refusing_ = last;
@@ -63,7 +68,18 @@ void threaded_engine::post_remote(callback work, bool last) {
   has_remote_.store(true, std::memory_order_relaxed);
   if (listening_)
     return;
-  asio::post(io, [this] { drain_remote(); });
+  // The work may end the loop before the bell has rung.
+  const auto keep = self_.weak_from_this().lock();
+  lock.unlock();
+  eventfd_write(bell_.native_handle(), 1);
+}
+
+void threaded_engine::await_bell() {
+  bell_.async_read_some(asio::buffer(&rings_, sizeof rings_),
+                        [this](boost::system::error_code, std::size_t) {
+                          await_bell();
+                          drain_remote();
+                        });
 }
 
 void threaded_engine::end() {

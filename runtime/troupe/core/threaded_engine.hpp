@@ -29,12 +29,16 @@ public:
   void end() override;
 
 private:
+  using awaited_descriptor =
+      boost::asio::posix::basic_stream_descriptor<boost::asio::io_context::executor_type>;
+
   void wake_at(time_point when) override;
   void fire_timers();
   std::size_t run_batch();
   void drain_local();
   template <class Work>
   void with_local(Work work);
+  void await_bell();
   void drain_remote();
   void await_sockets();
   void serve_sockets();
@@ -57,7 +61,11 @@ private:
   alignas(64) boost::asio::steady_timer alarm_{io};
   time_point alarm_at_ = never;
 
-  boost::asio::posix::basic_stream_descriptor<boost::asio::io_context::executor_type> sockets_{io};
+  /// An eventfd. `asio::post` would wake the thread while holding a lock that the thread needs.
+  awaited_descriptor bell_{io};
+  std::uint64_t rings_ = 0;
+
+  awaited_descriptor sockets_{io};
   bool awaiting_sockets_ = false;
   bool polling_ = false;
   time_point last_work_;
