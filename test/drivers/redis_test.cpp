@@ -130,7 +130,8 @@ TEST_CASE("redis: a blocking command holds up no other, and outlasts the timeout
       [](redis& it) -> task<> {
         co_await at_once(2, [&](int i) -> task<> {
           if (i == 0) {
-            CHECK(co_await it.command<words>("BLPOP", "queue", 0) == words{"queue", "job"});
+            const auto popped = co_await it.command<words>("BLPOP", "queue", 0);
+            CHECK(popped == words{"queue", "job"});
             co_return;
           }
           co_await until_blocked(it);
