@@ -1,6 +1,6 @@
 probe = cpp.run(files('coroutine_probe.cpp'), args: '-std=c++20', name: 'coroutine temporaries')
 if not probe.compiled() or probe.returncode() != 0
-  error('@0@ @1@ miscompiles C++20 coroutines. clang 19 works: CXX=clang++-19 meson setup build'
+  error('@0@ @1@ miscompiles C++20 coroutines. clang 19 and g++ 14 work: CXX=clang++-19 meson setup build'
         .format(cpp.get_id(), cpp.version()))
 endif
 
