@@ -42,8 +42,8 @@ TEST_CASE("a described struct goes from JSON and back, but for its secrets") {
 TEST_CASE("of a key that comes twice, however it is spelt, the last counts") {
   CHECK(json::decode<order>(R"({"id": 1, "\u0069d": 2})").id == 2);
   const auto lines = json::decode<std::map<std::string, line>>(
-      R"({"a": {"item": "x", "count": 5}, "a": {"item": "y"}})");
-  CHECK(json::encode(lines) == R"({"a":{"item":"y","count":1}})");
+      R"({"a": {"count": 5}, "b": {"item": "z"}, "a": 7, "a": {"item": "y"}})");
+  CHECK(json::encode(lines) == R"({"a":{"item":"y","count":1},"b":{"item":"z","count":1}})");
 }
 
 TEST_CASE("long text with escapes arrives whole, in a key too") {

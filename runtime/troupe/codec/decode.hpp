@@ -128,9 +128,8 @@ void decode(const reader& in, T& out) {
     decode_struct(in, out);
   } else if constexpr (map<T>) {
     out.clear();
-    in.each_entry([&](std::string_view key, const reader& entry) {
-      decode(entry, out[std::string{key}] = typename T::mapped_type{});
-    });
+    in.each_entry(
+        [&](std::string_view key, const reader& entry) { decode(entry, out[std::string{key}]); });
   } else if constexpr (list<T>) {
     out.clear();
     const auto count = in.count_items();

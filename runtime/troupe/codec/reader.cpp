@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 namespace troupe::codec {
@@ -36,6 +37,19 @@ std::optional<Number> exactly(Given given) {
     return std::abs(given) < 0x1p53 && std::trunc(given) == given
                ? exactly<Number>(static_cast<std::int64_t>(given))
                : std::nullopt;
+}
+
+/// The position of each key's last entry, in order. It sorts, since a client could choose keys
+/// whose hashes collide.
+std::vector<std::size_t> counting_entries(const node::table& entries) {
+  const auto key = [&](std::size_t position) { return entries.key(position); };
+  std::vector<std::size_t> positions(entries.size);
+  std::iota(positions.begin(), positions.end(), 0);
+  std::ranges::sort(positions, std::greater{},
+                    [&](auto each) { return std::pair{key(each), each}; });
+  positions.erase(std::ranges::unique(positions, {}, key).begin(), positions.end());
+  std::ranges::sort(positions);
+  return positions;
 }
 
 } // namespace
@@ -275,8 +289,9 @@ void reader::each_entry(const unique_function<void(std::string_view, const reade
   if (is_empty_for_go() || !expect_table())
     return;
   const auto& entries = *value_->as<node::table>();
-  for (std::size_t i = 0; i < entries.size && wants_faults(); ++i)
-    visit(entries.key(i), {entries.value(i), *this, entries.key(i)});
+  for (const auto i : counting_entries(entries))
+    if (wants_faults())
+      visit(entries.key(i), {entries.value(i), *this, entries.key(i)});
 }
 
 } // namespace troupe::codec

@@ -93,9 +93,10 @@ public:
   std::optional<std::size_t> choice(std::span<const std::string_view> names) const;
 
   /// The value under `key`, null if there is none. It refers to this reader and to `key`.
+  /// Each lookup by key goes through the table; `each_entry` is for one of any size.
   reader operator[](std::string_view key) const noexcept;
 
-  /// The same, but empty if there is none. Each lookup goes through the table.
+  /// The same, but empty if there is none.
   std::optional<reader> member(std::string_view key) const noexcept;
 
   /// Whether this is a table with `key`.

@@ -30,7 +30,7 @@ void convert(const reader& in, const unique_function<void(toml::node&&)>& add) {
 void foreign<toml::table>::read(const reader& in, toml::table& out) {
   out.clear();
   in.each_entry([&](std::string_view key, const reader& entry) {
-    convert(entry, [&](toml::node&& made) { out.insert_or_assign(key, std::move(made)); });
+    convert(entry, [&](toml::node&& made) { out.insert(key, std::move(made)); });
   });
 }
 
