@@ -25,8 +25,9 @@ class KafkaConsumerTest(TestCase):
     def handled(self):
         return [value for _, value in self.lines()]
 
-    def test_a_handshake_may_outlast_a_ping(self):
+    def test_a_handshake_may_outlast_a_ping_while_another_broker_is_down(self):
         self.kafka.delay_replies(900)
+        self.kafka.address = f"127.0.0.1:{self.reserve_port()},{self.kafka.address}"
         self.consumer().wait_for("connected")
 
     def interrupted(self, number):

@@ -46,17 +46,21 @@ struct producer::shared_state {
     const auto code = rd_kafka_event_error(&event);
     const std::string text = rd_kafka_event_error_string(&event);
     const std::lock_guard lock{mutex};
-    if (code == RD_KAFKA_RESP_ERR__AUTHENTICATION || text.find("certificate") != std::string::npos)
-      last_failure = unauthorized(text);
-    else if (code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN)
+    if (code == RD_KAFKA_RESP_ERR__AUTHENTICATION ||
+        text.find("certificate") != std::string::npos) {
+      verdict = last_failure = unauthorized(text);
+    } else if (code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) {
       down = true;
-    else
+      verdict = verdict.value_or(last_failure.value_or(unreachable(text)));
+    } else {
       last_failure = unreachable(text);
+    }
   }
 
-  std::optional<error> take_failure() {
+  std::optional<error> take_verdict() {
     const std::lock_guard lock{mutex};
-    return std::exchange(last_failure, std::nullopt);
+    last_failure.reset();
+    return std::exchange(verdict, std::nullopt);
   }
 
   void on_report(const rd_kafka_message_t& message) {
@@ -87,6 +91,8 @@ struct producer::shared_state {
   std::atomic<bool> down = true;
   std::mutex mutex;
   std::optional<error> last_failure;
+  /// A failure of the whole cluster, not of one broker.
+  std::optional<error> verdict;
 };
 
 producer::producer(const component_config& config)
@@ -118,14 +124,16 @@ std::shared_ptr<client> producer::replace_client(std::shared_ptr<client> next) {
 
 task<> producer::connect() {
   std::exception_ptr failure;
-  state_->take_failure();
+  state_->take_verdict();
   for (duration pause{}; !failure; pause = 10ms) {
     try {
       co_await sleep(pause);
       co_return co_await ping();
     } catch (const error&) {
-      // A handshake may outlast a ping, so the client is kept until it has a failure to tell.
-      if (!client_ || state_->take_failure())
+      // A handshake may outlast a ping, so the client is kept until no broker is left to try.
+      if (const auto verdict = state_->take_verdict())
+        failure = std::make_exception_ptr(*verdict);
+      else if (!client_)
         failure = std::current_exception();
     } catch (...) {
       failure = std::current_exception();
