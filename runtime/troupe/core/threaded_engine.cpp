@@ -5,6 +5,7 @@
 #include <boost/asio/post.hpp>
 
 #include <sys/eventfd.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -36,7 +37,10 @@ threaded_engine::threaded_engine(loop& self, loop::stray_handler on_stray)
   const int bell = poller.descriptor() < 0 ? -1 : eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
   if (bell < 0)
     throw unavailable("cannot make an event loop: " + system_message(errno));
-  bell_.assign(bell);
+  if (boost::system::error_code failure; bell_.assign(bell, failure)) {
+    ::close(bell);
+    throw unavailable("cannot make an event loop: " + failure.message());
+  }
   await_bell();
   await_sockets();
 }
