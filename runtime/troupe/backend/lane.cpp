@@ -2,6 +2,8 @@
 
 #include "troupe/backend/failures.hpp"
 
+#include <algorithm>
+
 namespace troupe::backend {
 namespace {
 

@@ -2,6 +2,8 @@
 
 #include "troupe/backend/lane.hpp"
 
+#include <algorithm>
+
 namespace troupe::backend {
 namespace {
 

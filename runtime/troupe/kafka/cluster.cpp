@@ -49,6 +49,7 @@ cluster::cluster(const component_config& config)
   if (config.pool_size)
     throw invalid("is for Kafka, which has a connection for each broker and takes no pool_size");
   std::vector<std::string> servers;
+  servers.reserve(url.servers.size());
   for (const auto& each : url.servers)
     servers.push_back(each.text());
   given_ = {{"bootstrap.servers", fmt::format("{}", fmt::join(servers, ","))},
