@@ -27,7 +27,7 @@ class Metrics(TestCase):
             trace.otlp = "{collector.url}"
             components.db.url = "sqlite::memory:"
             services.drill = {{http = "127.0.0.1:0", settings = {{uses = ["db"], block = "polite"}}}}""").wait_ready()
-        for path in ["/sleep/1", "/sleep/2", "/throw", "/no/such/path", "/spin/500", "/fail", "/plaintext"]:
+        for path in ["/sleep/1", "/sleep/2", "/throw", "/no/such/path", "/spin/600", "/fail", "/plaintext"]:
             drill.get(path)
         eventually(lambda: drill.get("/readyz").status == 200)
         self.check_with_promtool(drill)
@@ -42,7 +42,7 @@ class Metrics(TestCase):
             "troupe_ready": 1,
         }.items(), metrics.items())
         self.assertGreater(metrics['troupe_loop_lag_seconds_sum{loop="loop-0"}'], 0.25)
-        self.assertGreater(metrics['troupe_http_request_duration_seconds_sum{unit="drill",method="GET",route="/spin/{ms}"}'], 0.499)
+        self.assertGreater(metrics['troupe_http_request_duration_seconds_sum{unit="drill",method="GET",route="/spin/{ms}"}'], 0.599)
         self.assertAlmostEqual(metrics["process_resident_memory_bytes"] / drill.resident_bytes(), 1, delta=0.2)
 
     def test_users_metrics_and_any_text_in_a_label(self):

@@ -7,7 +7,7 @@ namespace {
 
 constexpr metric_definition lag{
     metric_kind::histogram, "troupe_loop_lag_seconds",
-    "How long work that is posted to a loop waits, sampled five times a second.", latency_buckets};
+    "How long work that is posted to a loop waits, sampled four times a second.", latency_buckets};
 
 } // namespace
 

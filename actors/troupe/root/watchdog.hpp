@@ -8,7 +8,8 @@ namespace troupe {
 /// Pings an app's loops from the control loop, and names the code that keeps one from turning.
 class watchdog {
 public:
-  static constexpr duration period = std::chrono::milliseconds{200};
+  /// The pings are all that an idle process spends CPU time on.
+  static constexpr duration period = std::chrono::milliseconds{250};
   static constexpr duration patience = std::chrono::seconds{1};
 
   /// `affected` gives the units on a loop that count for readiness.
