@@ -1,11 +1,20 @@
 project('troupe', 'cpp',
   version: '0.1.0',
   meson_version: '>=1.0.0',
-  default_options: ['cpp_std=c++20', 'buildtype=custom', 'optimization=2', 'debug=false',
-                    'warning_level=2', 'pkgconfig.relocatable=true'])
+  default_options: ['buildtype=custom', 'optimization=2', 'debug=false', 'warning_level=2',
+                    'pkgconfig.relocatable=true'])
 
 cpp = meson.get_compiler('cpp')
 installs = not meson.is_subproject()
+
+if (not cpp.version().version_compare(cpp.get_id() == 'clang' ? '>=22' : '>=16') or
+    not cpp.get_define('_GLIBCXX_RELEASE', prefix: '#include <cstddef>').version_compare('>=16'))
+  error('Troupe needs GCC 16, or clang 22 with the libstdc++ of GCC 16. Name it in CXX.')
+endif
+# The `cpp_std` of Debian 12's Meson ends at C++20.
+add_project_arguments('-std=c++23', language: 'cpp')
+# Debian's Abseil, under gRPC, includes <ciso646>, which warns.
+add_project_arguments('-Wno-cpp', language: 'cpp')
 
 # Lets ccache reuse what was compiled against an equal precompiled header, and has that header's
 # templates instantiated once.

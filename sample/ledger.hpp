@@ -28,8 +28,7 @@ public:
   troupe::result<> add(std::string_view name) {
     auto counted = fresh_.find(name);
     if (counted == fresh_.end()) {
-      if (name.size() > max_name_size || troupe::json::as_utf8(name) != name ||
-          name.find('\0') != std::string_view::npos)
+      if (name.size() > max_name_size || troupe::json::as_utf8(name) != name || name.contains('\0'))
         return troupe::invalid(fmt::format("a name is text of {} bytes at most", max_name_size));
       if (fresh_.size() + batch_.size() >= max_names)
         return troupe::overloaded("overloaded: too many names are waiting to be stored");
@@ -49,7 +48,7 @@ public:
           name, id);
       if (id != batch_id_)
         continue;
-      const bool has_batch = std::ranges::count(found, -1) > 0;
+      const bool has_batch = std::ranges::contains(found, -1);
       const auto stored = found.empty() ? 0 : std::max<std::int64_t>(std::ranges::max(found), 0);
       co_return stored + (has_batch ? 0 : count_in(batch_, name)) + count_in(fresh_, name);
     }

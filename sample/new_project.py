@@ -99,7 +99,7 @@ def main():
     except OSError as failure:
         parser.exit(1, f"{parser.prog}: {failure.filename or folder}: {failure.strerror}\n")
     print(f"Wrote {folder}. Next:\n  cd {shlex.quote(str(folder))}\n"
-          f"  CXX=clang++-19 meson setup build && meson compile -C build\n  build/{options.name}")
+          f"  meson setup build && meson compile -C build\n  build/{options.name}")
 
 
 if __name__ == "__main__":

@@ -42,11 +42,11 @@ def translation_units():
         unit = BUILD / "lint" / ("_".join(key.relative_to(ROOT).with_suffix("").parts) + ".cpp")
         unit.parent.mkdir(exist_ok=True)
         unit.write_text("".join(f'#include "{source}"\n' for source in sources))
-        yield unit, flags.get(sources[0], ["-std=c++20"])
+        yield unit, flags.get(sources[0], ["-std=c++23"])
 
 
 def tidy(unit, flags):
-    done = subprocess.run(["clang-tidy-19", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", unit, "--", *flags],
+    done = subprocess.run(["clang-tidy-22", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", unit, "--", *flags],
                           cwd=BUILD, capture_output=True, text=True, check=False)
     print(f"clang-tidy {unit.stem}: " + ("ok" if done.returncode == 0 else f"\n{done.stdout}{done.stderr}"), flush=True)
     return done.returncode == 0
@@ -57,7 +57,7 @@ def main():
     parser.add_argument("pattern", nargs="?", default="", help="tidy only the units whose names contain it")
     parser.add_argument("--fix", action="store_true", help="reformat, and check nothing")
     options = parser.parse_args()
-    formatted = subprocess.run(["clang-format-19", *(["-i"] if options.fix else ["--dry-run", "--Werror"]), *FILES], check=False)
+    formatted = subprocess.run(["clang-format-22", *(["-i"] if options.fix else ["--dry-run", "--Werror"]), *FILES], check=False)
     if options.fix or formatted.returncode != 0:
         return formatted.returncode
     with concurrent.futures.ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:

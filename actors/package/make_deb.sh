@@ -22,9 +22,9 @@ Section: libdevel
 Priority: optional
 Installed-Size: $(du -sk "$staged/tree/usr" | cut -f1)
 Depends: pkg-config, libcaf-dev, libtomlplusplus-dev, libfmt-dev, libboost1.81-dev, libboost-json1.81-dev, libssl-dev, libcctz-dev, zlib1g-dev, libcurl4, tzdata
-Recommends: clang-19, libsqlite3-dev, libpq-dev, libmariadb-dev, libhiredis-dev, librdkafka-dev, libgrpc++-dev, libprotobuf-dev
-Description: C++20 runtime in which services are CAF actors
- Static libraries, headers, pkg-config files and a CMake package.
+Recommends: libsqlite3-dev, libpq-dev, libmariadb-dev, libhiredis-dev, librdkafka-dev, libgrpc++-dev, libprotobuf-dev
+Description: C++23 runtime in which services are CAF actors
+ Static libraries, headers, pkg-config files and a CMake package. They need GCC 16.
 TEXT
 file=$folder/libtroupe-dev_${version}_$architecture.deb
 dpkg-deb --root-owner-group -Zgzip --build "$staged/tree" "$file" >/dev/null

@@ -1,7 +1,7 @@
 #pragma once
 
-#if __cplusplus < 202002L
-#error "Troupe needs C++20: compile with -std=c++20"
+#if __cplusplus < 202302L
+#error "Troupe needs C++23: compile with GCC 16 and -std=c++23"
 #endif
 
 /// All that a service needs. For CAF messages, add <troupe/messages.hpp>; for a driver, its header.

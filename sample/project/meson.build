@@ -1,6 +1,7 @@
 project('greeter', 'cpp',
   meson_version: '>=1.0.0',
-  default_options: ['cpp_std=c++20', 'buildtype=release'])
+  default_options: ['buildtype=release'])
+add_project_arguments('-std=c++23', language: 'cpp')
 
 # An installed Troupe if there is one, else that of subprojects/troupe.wrap.
 deps = [dependency('troupe')]

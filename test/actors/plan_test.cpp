@@ -95,7 +95,7 @@ TEST_CASE("no fault repeats a password") {
     const auto faults =
         faults_in(fmt::format("[components.db]\nurl = '{}'\npassword = ['hunter2']", url));
     CHECK_HAS(faults, "config:2: components.db.url");
-    CHECK(faults.find("hunter2") == std::string::npos);
+    CHECK(!faults.contains("hunter2"));
   }
 }
 

@@ -61,7 +61,7 @@ def idle_percent(seconds):
 def compile_seconds(_):
     flags = output_of("env", f"PKG_CONFIG_PATH={BUILD / 'meson-uninstalled'}", "pkg-config", "--cflags", "troupe").split()
     began = time.perf_counter()
-    output_of("clang++-19", "-std=c++20", "-O2", f"-I{ROOT / 'runtime'}", f"-I{ROOT / 'actors'}", *flags, "-c", ROOT / "sample/hello.cpp", "-o", "/dev/null")
+    output_of("g++", "-std=c++23", "-O2", f"-I{ROOT / 'runtime'}", f"-I{ROOT / 'actors'}", *flags, "-c", ROOT / "sample/hello.cpp", "-o", "/dev/null")
     return time.perf_counter() - began
 
 

@@ -106,7 +106,7 @@ void plain_values(std::string_view input) {
       expect(net::address::parse(each.text()) == each, "a URL's servers are addresses");
   net::masked_url(std::string{input});
   const auto numbered = postgres_driver::number_placeholders(input);
-  expect(input.find('?') != std::string_view::npos || numbered == input,
+  expect(input.contains('?') || numbered == input,
          "a statement with no placeholder stays as it is");
 }
 

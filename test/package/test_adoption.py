@@ -7,7 +7,7 @@ from harness import BUILD, ROOT, TestCase
 
 PARTS = ["sqlite", "postgres", "mysql", "redis", "memcache", "kafka", "etcd", "nacos", "grpc"]
 CMAKE = """
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 4.4)
 project(hello CXX)
 find_package(Troupe 0.1 REQUIRED COMPONENTS {parts})
 add_executable(hello hello.cpp)
@@ -32,7 +32,7 @@ class Adoption(TestCase):
 
     def by_pkg_config(self, prefix, parts=()):
         flags = pkg_config(prefix, "--cflags", "--libs", "troupe", *(f"troupe-{name}" for name in parts))
-        run(*COMPILER.split(), "-std=c++20", "hello.cpp", "-o", "hello", *flags, cwd=self.project)
+        run(*COMPILER.split(), "-std=c++23", "hello.cpp", "-o", "hello", *flags, cwd=self.project)
         self.assert_serves(self.project / "hello")
 
     def by_cmake(self, prefix, parts=()):

@@ -52,7 +52,7 @@ class Headers(unittest.TestCase):
 
     def errors_in(self, sources):
         def errors(source):
-            done = subprocess.run([*COMPILER.split(), "-std=c++20", "-fsyntax-only", *self.flags, "-xc++", "-"], input=source, capture_output=True, text=True, check=False)
+            done = subprocess.run([*COMPILER.split(), "-std=c++23", "-fsyntax-only", *self.flags, "-xc++", "-"], input=source, capture_output=True, text=True, check=False)
             return re.findall(r"error: (.*)", done.stderr)
 
         with concurrent.futures.ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:

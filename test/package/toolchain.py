@@ -9,7 +9,7 @@ sys.path.insert(0, str(pathlib.Path(__file__).resolve().parents[1] / "process"))
 
 from harness import BUILD  # noqa: E402
 
-COMPILER = os.environ.get("CXX", "clang++-19")
+COMPILER = os.environ.get("CXX", "g++")
 
 
 def run(*command, cwd=None, **variables):

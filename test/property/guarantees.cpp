@@ -39,8 +39,7 @@ private:
   /// Whether the outcome owns up to a problem with all of these words in it.
   bool admits(std::initializer_list<std::string_view> words) const {
     return std::ranges::any_of(world_.ended->problems, [&](const auto& problem) {
-      return std::ranges::all_of(words,
-                                 [&](auto word) { return problem.find(word) != problem.npos; });
+      return std::ranges::all_of(words, [&](auto word) { return problem.contains(word); });
     });
   }
 
@@ -63,7 +62,7 @@ private:
     for (const auto& move : moves_) {
       auto& before = latest.try_emplace({move.unit, move.instance}, state::stopped).first->second;
       const auto text = fmt::format("{} {}", name_of(move.from), name_of(move.to));
-      if (std::ranges::count(manual_moves, text) == 0 ||
+      if (!std::ranges::contains(manual_moves, text) ||
           move.from != (before == state::stopped ? state::init : before))
         fail("transitions", "{} moves {}, after {}", move.unit, text, name_of(before));
       before = move.to;

@@ -94,7 +94,7 @@ TEST_CASE("a config that is missing, broken, too large or too deep is refused") 
             "cannot read /nonexistent.toml: No such file");
   CHECK_HAS(faults_in(config::file("/dev/zero")), "at most 4MiB");
   CHECK_HAS(faults_in(config::text("\nname = hunter2")), "config:2:");
-  CHECK(faults_in(config::text("name = 'a' hunter2")).find("hunter2") == std::string::npos);
+  CHECK(!faults_in(config::text("name = 'a' hunter2")).contains("hunter2"));
   std::string key = "a";
   for (int i = 0; i < 100'000; ++i)
     key += ".a";

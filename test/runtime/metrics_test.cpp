@@ -38,7 +38,7 @@ TEST_CASE("counts add up over instances and restarts, while each instance has it
             "size_bytes_bucket{unit=\"w\",le=\"+Inf\"} 3\nsize_bytes_sum{unit=\"w\"} 30\n");
   CHECK_HAS(text, "troupe_unit_restarts_total{unit=\"w\",kind=\"worker\"} 1\n");
   stage.app.uninstall("w");
-  CHECK(scrape(stage).find("unit=\"w\"") == std::string::npos);
+  CHECK(!scrape(stage).contains("unit=\"w\""));
 }
 
 TEST_CASE("a metric that would spoil the scrape is refused, saying why") {

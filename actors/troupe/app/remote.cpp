@@ -163,7 +163,7 @@ private:
 std::string table_of(const command_line& line) {
   config table;
   for (const auto& each : line.arguments) {
-    if (each.find('=') == std::string::npos)
+    if (!each.contains('='))
       throw config_error{
           fmt::format("install takes KEY=VALUE after the name, as in type={}", each)};
     table.set(each);

@@ -48,12 +48,11 @@ const driver* find_driver(const codec::reader& in, std::string_view url,
   const auto in_scheme = [](char c) {
     return is_alphanumeric(c) || c == '+' || c == '-' || c == '.';
   };
-  if (url.find(':') == std::string_view::npos || scheme.empty() ||
-      !std::ranges::all_of(scheme, in_scheme)) {
+  if (!url.contains(':') || scheme.empty() || !std::ranges::all_of(scheme, in_scheme)) {
     in.fail(R"(must begin with a scheme, as in "sqlite:data.db")");
   } else if (const auto found = drivers.find(scheme); found != drivers.end()) {
     return &found->second;
-  } else if (std::ranges::find(shipped_drivers, scheme) != std::end(shipped_drivers)) {
+  } else if (std::ranges::contains(shipped_drivers, scheme)) {
     in.fail(fmt::format(
         "needs the {0} driver: link troupe-{0} and add app.use<troupe::{0}>() to main", scheme));
   } else {

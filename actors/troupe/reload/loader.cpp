@@ -50,7 +50,7 @@ loaded_config loaded_config::load(const config& source, const catalog& known, fa
     run_here([&]() -> task<> { fetched = co_await made.remote->open()->fetch(); });
     read_with(made, fetched);
     // A reload has refused that, so a restart must too.
-    if (has_copy && std::ranges::count(made.layout.empty_parts, name) > 0 &&
+    if (has_copy && std::ranges::contains(made.layout.empty_parts, name) &&
         read_config_file(copy) != fetched)
       throw config_error{name + " is empty"};
     return made;

@@ -180,7 +180,7 @@ result<std::shared_ptr<const plan>> reloader::check(const config& source) {
   try {
     const document parsed{source};
     for (const auto& part : parsed.empty_parts())
-      if (std::ranges::find(empty_parts_, part) == empty_parts_.end())
+      if (!std::ranges::contains(empty_parts_, part))
         throw config_error{part + " is empty"};
     auto layout = std::make_shared<const plan>(plan::read(parsed, initial_.known));
     if (auto lost = lost_in(*layout); !lost.empty()) {

@@ -112,10 +112,9 @@ private:
     shutdown_ = std::make_unique<shutdown>(*tree_, std::move(reason), warning, hooks_.stragglers);
     // On a later turn, since the roster may be what is calling.
     home().post([this] {
-      fiber_ptr {
-        new fiber{make_scope(), "the shutdown"}
-      } -> start([this]() -> task<> { result_ = co_await shutdown_->run(); },
-                 [this](const std::exception_ptr& failure) { on_stopped(failure); });
+      fiber_ptr{new fiber{make_scope(), "the shutdown"}}->start(
+          [this]() -> task<> { result_ = co_await shutdown_->run(); },
+          [this](const std::exception_ptr& failure) { on_stopped(failure); });
     });
   }
 

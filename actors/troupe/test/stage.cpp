@@ -176,7 +176,7 @@ std::vector<std::string> stage::states(std::string_view unit) const {
 std::vector<std::string> stage::logged(std::string_view part) const {
   std::vector<std::string> found;
   for (const auto& each : log)
-    if (each.message.find(part) != std::string::npos)
+    if (each.message.contains(part))
       found.push_back(each.message);
   return found;
 }

@@ -33,9 +33,7 @@ void env::fail(error cause) {
 }
 
 boost::asio::any_io_executor env::executor() const {
-  return fiber_ptr {
-    new fiber{owner_.users_scope(), "a callback"}
-  } -> executor();
+  return fiber_ptr{new fiber{owner_.users_scope(), "a callback"}}->executor();
 }
 
 void env::post(callback work) const {

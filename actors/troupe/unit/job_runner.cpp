@@ -61,7 +61,7 @@ void job_runner::add_recurring(std::unique_ptr<recurring> added) {
   if (timers_ == timers::cleared)
     return;
   if (const auto name = added->name();
-      !name.empty() && std::ranges::find(recurring_, name, &recurring::name) != recurring_.end())
+      !name.empty() && std::ranges::contains(recurring_, name, &recurring::name))
     throw conflict("there is a cron job named " + quote(name) + " already");
   recurring_.push_back(std::move(added));
   if (timers_ == timers::running)

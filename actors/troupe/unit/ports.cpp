@@ -25,7 +25,7 @@ void ports::enroll(service_hooks& service, service_offer& into) {
     grpc_ = seat_.app->make_grpc(
         {*spec.grpc, source, {seat_.app, &seat_.app->readiness}, outputs(), seat_.changed});
   into.grpc = grpc_->enroll([&](grpc_registry& registry) { service.grpc_methods(registry); });
-  if (into.grpc && std::ranges::find(all_, grpc_.get()) == all_.end()) {
+  if (into.grpc && !std::ranges::contains(all_, grpc_.get())) {
     all_.push_back(grpc_.get());
     announce(protocol::grpc, *source, "grpc");
   }

@@ -40,7 +40,7 @@ stock::offer stock::take(const std::shared_ptr<lane>& taker, bool wants_new, boo
   if (made.may_open)
     ++opening_;
   // One that comes free may be sooner than the new one.
-  if (!made.refused && std::ranges::find(queue_, taker) == queue_.end())
+  if (!made.refused && !std::ranges::contains(queue_, taker))
     queue_.push_back(taker);
   waiting_ = queue_.size();
   return made;

@@ -55,9 +55,8 @@ outline outline_of(const T& value, const outline_path& outer = {});
 
 template <class T>
 outline outline_of_absent(const outline_path& outer = {}) {
-  auto made = std::ranges::find(outer, std::type_index{typeid(T)}) == outer.end()
-                  ? outline_of(T{}, outer)
-                  : outline{};
+  auto made = !std::ranges::contains(outer, std::type_index{typeid(T)}) ? outline_of(T{}, outer)
+                                                                        : outline{};
   made.absent = true;
   return made;
 }

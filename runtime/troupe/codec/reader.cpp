@@ -271,7 +271,7 @@ bool reader::table(std::span<const std::string_view> known) const {
     return false;
   if (state_->handwritten)
     each_entry([&](std::string_view key, const reader& entry) {
-      if (std::ranges::find(known, key) == known.end() && wants_faults())
+      if (!std::ranges::contains(known, key) && wants_faults())
         entry.fail("is not a known key" + suggest(key, known));
     });
   return true;

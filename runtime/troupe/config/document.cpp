@@ -278,8 +278,7 @@ std::optional<std::string> document::source_of(const key_path& path) const {
   const auto found = content_->locate(path);
   if (found.in == nullptr || content_->overridden(path))
     return "--set";
-  const bool is_variable =
-      found.node->value_or(std::string_view{}).find("${") != std::string_view::npos;
+  const bool is_variable = found.node->value_or(std::string_view{}).contains("${");
   return fmt::format("{}:{}{}", found.in->name, found.node->source().begin.line,
                      is_variable ? ", with a variable" : "");
 }

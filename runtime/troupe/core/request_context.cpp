@@ -8,7 +8,7 @@ namespace troupe {
 
 bool request_id::adopt(std::string_view offered) noexcept {
   const auto harmless = [](char c) {
-    return is_alphanumeric(c) || std::string_view{"-_.:=+/"}.find(c) != std::string_view::npos;
+    return is_alphanumeric(c) || std::string_view{"-_.:=+/"}.contains(c);
   };
   if (offered.empty() || offered.size() > max_size || !std::ranges::all_of(offered, harmless))
     return false;

@@ -17,9 +17,7 @@ void run_here(task_function work) {
   home->post([&] {
     const auto whole =
         std::make_shared<scope>(*home, "main", [&](auto, const auto& thrown) { end(thrown); });
-    fiber_ptr {
-      new fiber{whole, "a task"}
-    } -> start(std::move(work), end);
+    fiber_ptr{new fiber{whole, "a task"}}->start(std::move(work), end);
   });
   thread_platform::turn(*home);
   if (failure)

@@ -13,7 +13,7 @@ public:
   explicit time_scanner(std::string_view text) : rest_(text) {}
 
   bool take(std::string_view one_of) {
-    const bool found = !rest_.empty() && one_of.find(rest_.front()) != std::string_view::npos;
+    const bool found = !rest_.empty() && one_of.contains(rest_.front());
     rest_.remove_prefix(found ? 1 : 0);
     return found;
   }

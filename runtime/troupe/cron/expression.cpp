@@ -43,14 +43,14 @@ std::optional<unsigned> value_of(std::string_view word, const field_rules& rule)
 
 /// Adds "*", "5", "1-5" or one of them with "/STEP".
 bool add_range(std::string_view text, const field_rules& rule, std::bitset<60>& values) {
-  const bool has_step = text.find('/') != std::string_view::npos;
+  const bool has_step = text.contains('/');
   auto range = take_until(text, '/');
   const auto step = has_step ? parse_number<unsigned>(text) : 1U;
   const bool is_week = rule.last == 7;
   std::optional first = rule.first;
   std::optional last = rule.last;
   if (range != "*") {
-    const bool has_end = range.find('-') != std::string_view::npos;
+    const bool has_end = range.contains('-');
     first = value_of(take_until(range, '-'), rule);
     if (has_end || !has_step)
       last = has_end ? value_of(range, rule) : first;

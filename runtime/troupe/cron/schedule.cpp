@@ -20,7 +20,7 @@ cctz::time_zone zone_named(std::string_view name) {
   auto zone = cctz::utc_time_zone();
   // The library would take a path, too.
   if (!iequals(name, "UTC") &&
-      (name.empty() || !is_alphanumeric(name.front()) || name.find('.') != std::string_view::npos ||
+      (name.empty() || !is_alphanumeric(name.front()) || name.contains('.') ||
        !cctz::load_time_zone(std::string{name}, &zone)))
     throw std::invalid_argument{fmt::format(
         "the time zone {} is unknown; spell it like \"Europe/Berlin\", and have tzdata installed",

@@ -269,8 +269,7 @@ std::vector<rpc::location> cluster::endpoints(const std::string& service) const 
     auto place = each.place;
     place.address = public_address(place.address);
     place.is_own = true;
-    if (each.service == service && is_listed(service) &&
-        std::ranges::find(found, place) == found.end())
+    if (each.service == service && is_listed(service) && !std::ranges::contains(found, place))
       found.push_back(std::move(place));
   }
   return found;

@@ -13,7 +13,7 @@ constexpr duration resolving_timeout = 10s;
 constexpr duration longest_first_wait = 2s;
 
 bool is_v6(const net::address& number) {
-  return number.host.find(':') != std::string::npos;
+  return number.host.contains(':');
 }
 
 } // namespace

@@ -23,8 +23,7 @@ options options::read(const codec::reader& in, const store_map& stores) {
   if (url.empty() || in.fault_count() > faults)
     return made;
 
-  const auto scheme =
-      url.find(':') != std::string_view::npos ? ascii_lower(take_until(url, ':')) : "";
+  const auto scheme = url.contains(':') ? ascii_lower(take_until(url, ':')) : "";
   const auto found = stores.find(scheme);
   if (found == stores.end()) {
     in["url"].fail(

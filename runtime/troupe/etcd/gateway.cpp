@@ -23,10 +23,6 @@ struct complaint {
 };
 BOOST_DESCRIBE_STRUCT(complaint, (), (message))
 
-bool mentions(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
-
 reply result_of(std::string_view line) {
   auto parsed = json::decode<stream_line>(line);
   if (!parsed.result || parsed.result->canceled)
@@ -58,7 +54,7 @@ task<> gateway::greet(duration limit) {
   const auto response = co_await send(make(
       "auth/authenticate", json::encode(credentials{url_.user, url_.password.reveal()}), limit));
   // So that the login can be rolled out before auth is turned on.
-  if (mentions(response.body, "authentication is not enabled"))
+  if (response.body.contains("authentication is not enabled"))
     co_return;
   check(response);
   token_ = json::decode<reply>(response.body).token;
@@ -72,8 +68,8 @@ task<std::string> gateway::own_host(duration limit) const {
 task<reply> gateway::call(std::string_view path, std::string request, duration limit) {
   auto response = co_await send(make(path, request, limit));
   if (!response.ok() && !url_.user.empty() &&
-      (response.status == 401 || mentions(response.body, "revision of auth store is old") ||
-       mentions(response.body, "user name is empty"))) {
+      (response.status == 401 || response.body.contains("revision of auth store is old") ||
+       response.body.contains("user name is empty"))) {
     co_await greet(limit);
     response = co_await send(make(path, request, limit));
   }
@@ -86,7 +82,7 @@ task<> gateway::stream(std::string_view path, std::string request,
                        std::function<void(reply)> on_line) {
   auto made = make(path, std::move(request), duration::max());
   made.on_piece = [&on_line, rest = std::string{}](std::string_view piece) mutable {
-    for (; mentions(piece, "\n"); rest.clear())
+    for (; piece.contains("\n"); rest.clear())
       on_line(result_of(rest.append(take_until(piece, '\n'))));
     if (rest.append(piece).size() > largest_reply.bytes)
       throw unreachable("etcd has sent too long a line");
@@ -114,7 +110,7 @@ task<http::client_response> gateway::send(http::client_request request) {
   try {
     co_return co_await client_.send(std::move(request));
   } catch (const error& failure) {
-    if (mentions(failure.message(), "certificate"))
+    if (failure.message().contains("certificate"))
       throw unauthorized(failure.message());
     throw;
   }

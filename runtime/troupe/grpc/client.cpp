@@ -65,9 +65,7 @@ private:
   }
 
   void OnDone(const ::grpc::Status& status) override {
-    std::shared_ptr {
-      home
-    } -> post([self = std::move(self_), status] {
+    std::shared_ptr{home}->post([self = std::move(self_), status] {
       self->note_end(status);
       self->changed.notify();
     });

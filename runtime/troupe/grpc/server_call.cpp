@@ -60,11 +60,11 @@ void server_call::run(const grpc_registry::method& method, task_group& handlers,
   trace_.set("rpc.system", "grpc").set("troupe.request_id", context.id.text());
   context.trace = trace_.context();
   running_ = handlers.add(home->intern("gRPC " + path_), context);
-  fiber_ptr {
-    running_
-  } -> start([this, &method] { return method.run(*this); },
-             [this, self = shared_from_this(), log = outputs.log](
-                 const std::exception_ptr& failure) { on_handler_done(failure, log); });
+  fiber_ptr{running_}->start(
+      [this, &method] { return method.run(*this); },
+      [this, self = shared_from_this(), log = outputs.log](const std::exception_ptr& failure) {
+        on_handler_done(failure, log);
+      });
 }
 
 void server_call::on_handler_done(const std::exception_ptr& failure, const logger& log) {
@@ -157,9 +157,7 @@ void server_call::OnCancel() {
 }
 
 void server_call::OnDone() {
-  std::shared_ptr {
-    home
-  } -> post([last = std::move(self_)] {
+  std::shared_ptr{home}->post([last = std::move(self_)] {
     last->is_done_ = true;
     last->note_over();
   });

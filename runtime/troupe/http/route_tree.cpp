@@ -46,7 +46,7 @@ void route_tree::add(std::string_view pattern, route added) {
         throw refuse("has a segment that is none of text, {name} and {name...}");
       if (takes_rest && !pattern.empty())
         throw refuse("goes on after {name...}");
-      if (std::ranges::find(added.param_names, name) != added.param_names.end())
+      if (std::ranges::contains(added.param_names, name))
         throw refuse("uses a name twice");
       added.param_names.emplace_back(name);
       next = takes_rest ? &at->rest : &at->parameter;

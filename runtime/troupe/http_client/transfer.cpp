@@ -16,7 +16,7 @@ constexpr std::string_view idempotent_methods[] = {"GET", "HEAD", "PUT", "DELETE
 
 net::address server_of(const std::string& url) {
   const std::unique_ptr<CURLU, void (*)(CURLU*)> parsed{curl().url(), curl().url_cleanup};
-  const auto failure = url.find('\0') == std::string::npos
+  const auto failure = !url.contains('\0')
                            ? curl().url_set(parsed.get(), CURLUPART_URL, url.c_str(), 0)
                            : CURLUE_MALFORMED_INPUT;
   const auto part = [&](CURLUPart which) {
@@ -160,8 +160,7 @@ void transfer::on_body(std::string_view piece) {
 
 /// libcurl sends a request again if a connection that it has reused is closed without a reply.
 void transfer::on_sending() {
-  if (std::exchange(sent_, true) &&
-      std::ranges::find(idempotent_methods, request_.method) == std::end(idempotent_methods))
+  if (std::exchange(sent_, true) && !std::ranges::contains(idempotent_methods, request_.method))
     throw unavailable(fmt::format(
         "{} closed the connection without a reply, and may have run the request", server_.text()));
 }

@@ -37,7 +37,7 @@ consumer::consumer(std::shared_ptr<producer> shared, kafka_consumer_options opti
     throw std::invalid_argument{"a consumer needs a group, a topic and at least one attempt"};
   if (!given.dead_letter.empty())
     check_topic(given.dead_letter);
-  if (std::ranges::find(given.topics, given.dead_letter) != given.topics.end())
+  if (std::ranges::contains(given.topics, given.dead_letter))
     throw std::invalid_argument{"a consumer cannot read its own dead-letter topic"};
 }
 

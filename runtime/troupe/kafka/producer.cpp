@@ -46,8 +46,7 @@ struct producer::shared_state {
     const auto code = rd_kafka_event_error(&event);
     const std::string text = rd_kafka_event_error_string(&event);
     const std::lock_guard lock{mutex};
-    if (code == RD_KAFKA_RESP_ERR__AUTHENTICATION ||
-        text.find("certificate") != std::string::npos) {
+    if (code == RD_KAFKA_RESP_ERR__AUTHENTICATION || text.contains("certificate")) {
       verdict = last_failure = unauthorized(text);
     } else if (code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) {
       down = true;
@@ -201,9 +200,8 @@ task<kafka_position> producer::produce(kafka_record record) {
     const auto& context = request_context::current();
     call.trace().set("messaging.destination.name", record.topic);
     const auto& trace = call.trace().is_recorded() ? call.trace().context() : context.trace;
-    if (trace &&
-        std::ranges::find(record.headers, "traceparent",
-                          &std::pair<std::string, std::string>::first) == record.headers.end())
+    if (trace && !std::ranges::contains(record.headers, "traceparent",
+                                        &std::pair<std::string, std::string>::first))
       record.headers.emplace_back("traceparent", trace.traceparent());
     const auto deadline = std::min(after(call.began(), cluster_.timeout()), context.deadline);
     enqueue(record, report);

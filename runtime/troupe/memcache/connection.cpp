@@ -47,14 +47,14 @@ void connection::parse() {
     const auto line = part->line;
     // After these, the server may have taken a value for commands.
     if (load() == 0 || line.starts_with("ERROR") ||
-        (line.starts_with("CLIENT_ERROR") && line.find("non-numeric") == std::string_view::npos))
+        (line.starts_with("CLIENT_ERROR") && !line.contains("non-numeric")))
       throw unreachable("the server says " + quote(line));
     auto* asker = head<request>();
     if (!part->key.empty()) {
       if (asker != nullptr)
         asker->found.emplace_back(part->key,
                                   memcache::item{std::string{part->value}, part->version});
-    } else if (line.find("_ERROR") != std::string_view::npos) {
+    } else if (line.contains("_ERROR")) {
       answered(std::make_exception_ptr(memcache_error{std::string{line}}));
     } else {
       if (asker != nullptr)

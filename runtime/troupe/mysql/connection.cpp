@@ -21,7 +21,7 @@ bool is_loss(unsigned number) {
 bool has_fixed_columns(std::string_view text, MYSQL_STMT& prepared) {
   if (mysql_stmt_field_count(&prepared) == 0)
     return operation_of(text) != "CALL";
-  while (text.find('*') != std::string_view::npos)
+  while (text.contains('*'))
     if (!trim(take_until(text, '*')).ends_with('('))
       return false;
   return true;

@@ -15,11 +15,10 @@ constexpr std::uint16_t default_port = 3306;
 error classified(MYSQL& session) {
   const auto number = mysql_errno(&session);
   const std::string text = mysql_error(&session);
-  const bool is_final =
-      number == ER_ACCESS_DENIED_ERROR || number == ER_DBACCESS_DENIED_ERROR ||
-      number == ER_BAD_DB_ERROR || number == ER_ACCESS_DENIED_NO_PASSWORD_ERROR ||
-      (number == CR_SSL_CONNECTION_ERROR &&
-       (text.find("ertificate") != std::string::npos || text.find("support") != std::string::npos));
+  const bool is_final = number == ER_ACCESS_DENIED_ERROR || number == ER_DBACCESS_DENIED_ERROR ||
+                        number == ER_BAD_DB_ERROR || number == ER_ACCESS_DENIED_NO_PASSWORD_ERROR ||
+                        (number == CR_SSL_CONNECTION_ERROR &&
+                         (text.contains("ertificate") || text.contains("support")));
   return is_final ? unauthorized(text) : unreachable(text);
 }
 

@@ -22,7 +22,7 @@ void check_id(const codec::reader& in, std::string& id) {
 /// With a scheme, and with Nacos's usual path unless it has one of its own.
 std::string full_url(const codec::reader& in, std::string_view given) {
   std::string url{trim(given)};
-  if (url.find("://") == std::string::npos)
+  if (!url.contains("://"))
     url.insert(0, "http://");
   if (url.find('/', url.find("://") + 3) == std::string::npos)
     url += "/nacos";

@@ -30,8 +30,7 @@ address address::of(const sockaddr& raw, unsigned size) {
                   NI_NUMERICHOST | NI_NUMERICSERV) != 0)
     return {};
   std::string_view name = host;
-  if (constexpr std::string_view mapped = "::ffff:";
-      name.starts_with(mapped) && name.find('.') != std::string_view::npos)
+  if (constexpr std::string_view mapped = "::ffff:"; name.starts_with(mapped) && name.contains('.'))
     name.remove_prefix(mapped.size());
   return {std::string{name}, parse_number<std::uint16_t>(port).value_or(0)};
 }
@@ -46,7 +45,7 @@ std::optional<address> address::parse(std::string_view text) {
   const bool bracketed = host.size() > 2 && host.front() == '[' && host.back() == ']';
   if (bracketed)
     host = host.substr(1, host.size() - 2);
-  const bool is_ipv6 = bracketed && host.find(':') != std::string_view::npos;
+  const bool is_ipv6 = bracketed && host.contains(':');
   const auto allowed = [&](char c) {
     return is_alphanumeric(c) || c == '.' || c == '-' || c == '_' ||
            (is_ipv6 && (c == ':' || c == '%'));
@@ -77,8 +76,8 @@ codec::outline address::outline() const {
 }
 
 std::string address::text() const {
-  return host.find(':') == std::string::npos ? fmt::format("{}:{}", host, port)
-                                             : fmt::format("[{}]:{}", host, port);
+  return !host.contains(':') ? fmt::format("{}:{}", host, port)
+                             : fmt::format("[{}]:{}", host, port);
 }
 
 bool address::is_loopback() const {

@@ -79,7 +79,7 @@ void server_url::expect_whole_login() const {
 
 void server_url::expect_options(std::span<const std::string_view> known) const {
   for (const auto& [name, value] : options)
-    if (std::ranges::find(known, name) == known.end())
+    if (!std::ranges::contains(known, name))
       throw invalid(fmt::format("has the unknown option {}{}", quote(name),
                                 known.empty() ? "; it takes none" : suggest(name, known)));
 }

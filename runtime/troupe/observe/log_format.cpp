@@ -62,7 +62,7 @@ void write_json_line(std::string& out, const log_record& record) {
   if (!record.trace_id.empty())
     member("trace_id", record.trace_id);
   for (const auto& field : record.fields) {
-    const bool taken = std::ranges::find(own_keys, field.name) != std::end(own_keys);
+    const bool taken = std::ranges::contains(own_keys, field.name);
     std::visit(
         [&](const auto& value) { member(taken ? "field_" + field.name : field.name, value); },
         field.value);
@@ -92,7 +92,7 @@ void write_text_line(std::string& out, const log_record& record, bool colour) {
     const auto value = std::visit([](const auto& any) { return fmt::to_string(any); }, field.value);
     // An event's fields are for programs, and its message mostly says the same.
     if (is_event && std::holds_alternative<std::string>(field.value) &&
-        record.message.find(value) != std::string::npos)
+        record.message.contains(value))
       continue;
     const bool bare = !value.empty() && value.find_first_of(" \"=") == std::string::npos;
     write_printable(out, fmt::format(" {}={}", field.name, bare ? value : json::encode(value)));

@@ -61,7 +61,7 @@ void connection::encode_ping() {
 
 void connection::prepare(const statement_call& request) {
   const auto& text = request.statement.text;
-  if (text.find('\0') != std::string::npos) {
+  if (text.contains('\0')) {
     sync({.sent = flight::kind::control,
           .refusal = std::make_exception_ptr(
               sql_error{sql_error::cause::other, "the statement has a NUL"})});

@@ -23,10 +23,10 @@ void check_options(const net::server_url& url) {
 /// libpq tells the cause only in its text, which has the SQLSTATE when it is verbose.
 error classified(const PGconn& session) {
   auto text = last_failure(session);
-  const auto has = [&](std::string_view part) { return text.find(part) != std::string::npos; };
-  const bool is_final = PQconnectionNeedsPassword(&session) != 0 || has(" 28P01: ") ||
-                        has(" 28000: ") || has(" 3D000: ") || has(" 42501: ") ||
-                        has("certificate") || has("does not support SSL") || has("invalid ");
+  const bool is_final = PQconnectionNeedsPassword(&session) != 0 || text.contains(" 28P01: ") ||
+                        text.contains(" 28000: ") || text.contains(" 3D000: ") ||
+                        text.contains(" 42501: ") || text.contains("certificate") ||
+                        text.contains("does not support SSL") || text.contains("invalid ");
   text.resize(std::min(text.find(" LOCATION: "), text.size()));
   return is_final ? unauthorized(text) : unreachable(text);
 }

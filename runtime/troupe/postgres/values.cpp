@@ -67,7 +67,7 @@ void arguments::assign(std::span<const sql_value> given, std::span<const Oid> ty
     const auto pass = [&](std::string_view bytes, bool is_binary) {
       if (bytes.size() > max_value_size)
         refuse_argument(i, "is larger than PostgreSQL's limit of 1 GB");
-      if (!is_binary && bytes.find('\0') != std::string_view::npos)
+      if (!is_binary && bytes.contains('\0'))
         refuse_argument(i, "has a NUL, which PostgreSQL's text cannot hold");
       values[i] = bytes.empty() ? "" : bytes.data();
       lengths[i] = static_cast<int>(bytes.size());

@@ -50,7 +50,7 @@ public:
   }
 
   bool admits(const target& candidate, const location& place) const {
-    return (tried_.empty() || std::ranges::find(tried_, candidate) == tried_.end()) &&
+    return (tried_.empty() || !std::ranges::contains(tried_, candidate)) &&
            (!sent_.options || place.has(sent_.options->labels));
   }
 

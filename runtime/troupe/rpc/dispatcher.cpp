@@ -179,19 +179,17 @@ void dispatcher::start(job& kept, const methods::handler* handler) {
     return;
   }
   kept.running = handlers_->add(kept.meter->label, kept.context);
-  fiber_ptr {
-    kept.running
-  } -> start([handler, &kept] { return handler->coroutine(kept.call); },
-             [this, &kept](const std::exception_ptr& failure) {
-               if (failure && kept.running->cancel_requested() && is_cancellation(failure))
-                 kept.call.failure =
-                     outcome_unknown("the service stopped before the call had ended");
-               else if (failure)
-                 note_failure(kept, failure);
-               if (kept.from)
-                 answer(kept, *kept.from, kept.call.failure);
-               end(kept);
-             });
+  fiber_ptr{kept.running}->start(
+      [handler, &kept] { return handler->coroutine(kept.call); },
+      [this, &kept](const std::exception_ptr& failure) {
+        if (failure && kept.running->cancel_requested() && is_cancellation(failure))
+          kept.call.failure = outcome_unknown("the service stopped before the call had ended");
+        else if (failure)
+          note_failure(kept, failure);
+        if (kept.from)
+          answer(kept, *kept.from, kept.call.failure);
+        end(kept);
+      });
 }
 
 void dispatcher::expire(job& late) {

@@ -44,18 +44,15 @@ void peer::dial() {
         [this](link::news heard, std::string_view cause) { on_news(heard, cause); });
     if (!was_silent_)
       take_back();
-    std::shared_ptr {
-      link_
-    } -> start(was_silent_);
+    std::shared_ptr{link_}->start(was_silent_);
   };
-  fiber_ptr {
-    dialling_
-  } -> start(work, [this, self = shared_from_this()](const std::exception_ptr& failure) {
-    dialling_.reset();
-    if (failure && !is_retired_)
-      on_news(link::news::ended, to_error(failure).message());
-    changed_.notify();
-  });
+  fiber_ptr{dialling_}->start(work,
+                              [this, self = shared_from_this()](const std::exception_ptr& failure) {
+                                dialling_.reset();
+                                if (failure && !is_retired_)
+                                  on_news(link::news::ended, to_error(failure).message());
+                                changed_.notify();
+                              });
 }
 
 void peer::on_news(link::news heard, std::string_view cause) {

@@ -21,7 +21,7 @@ std::string path_of(const component_config& config) {
   path = trim(path.substr(path.find(':') + 1));
   if (path.starts_with("//"))
     path.remove_prefix(2);
-  if (path.empty() || path.find('?') != std::string_view::npos)
+  if (path.empty() || path.contains('?'))
     throw invalid(R"(must be "sqlite:PATH" or "sqlite::memory:", with no options)");
   return path == in_memory ? std::string{path}
                            : (config.directory / path).lexically_normal().string();
