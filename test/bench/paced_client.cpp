@@ -14,6 +14,7 @@
 #include <chrono>
 #include <deque>
 #include <random>
+#include <utility>
 #include <vector>
 
 namespace {
@@ -64,8 +65,8 @@ int main(int argc, char** argv) {
   const double end = warm + std::stod(argv[4]);
   for (double due = now(); due < end || idle.size() < connection_count;) {
     require(now() < end + 20, "the server does not answer");
-    for (; due < end && due <= now() && !idle.empty(); due += gap(random), idle.pop_front()) {
-      due_at[idle.front()] = due;
+    for (; due < end && due <= now() && !idle.empty(); idle.pop_front()) {
+      due_at[idle.front()] = std::exchange(due, due + gap(random));
       require(send(sockets[idle.front()], request.data(), request.size(), 0) > 0, "cannot send");
     }
     std::array<epoll_event, connection_count> ready{};

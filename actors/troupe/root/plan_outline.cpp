@@ -27,7 +27,7 @@ outline outline_of_tables(const plan& layout) {
 outline outline_of_unit(const unit_options& options, const std::string& type, outline settings) {
   auto made = codec::outline_of(options);
   made.members.emplace(made.members.begin(), "type", codec::outline_of(type));
-  made.members.emplace_back("settings", std::move(settings));
+  made.add("settings", std::move(settings));
   return made;
 }
 
@@ -74,15 +74,15 @@ std::string list_config(const config& source, const catalog& known) {
   auto whole = outline_of_tables(layout);
   for (const auto& [table, make] : known.remotes)
     if (parsed.root().has(table))
-      whole.members.emplace_back(table, known.read_remote(parsed.root())->outline());
+      whole.add(table, known.read_remote(parsed.root())->outline());
   for (const auto* table : {"components", "services", "workers"})
-    whole.members.emplace_back(table, outline{.shape = outline::form::table});
+    whole.add(table, outline{.shape = outline::form::table});
   for (const auto& each : layout.components)
-    whole["components"].members.emplace_back(each.config.name, each.outline());
+    whole["components"].add(each.config.name, each.outline());
   for (const auto& unit : layout.units) {
     const auto type =
         std::ranges::find(known.types, unit->type, &unit_type_map::value_type::second);
-    whole[unit->table()].members.emplace_back(
+    whole[unit->table()].add(
         unit->name,
         outline_of_unit(*unit, type->first, unit->type->outline_settings(unit->settings.get())));
   }
@@ -92,9 +92,9 @@ std::string list_config(const config& source, const catalog& known) {
 std::string config_schema(const catalog& known) {
   auto whole = outline_of_tables({});
   for (const auto& [table, make] : known.remotes)
-    whole.members.emplace_back(table, make()->outline()).second.absent = true;
-  whole.members.emplace_back(
-      "components", outline{.shape = outline::form::map, .entry = {component_spec{}.outline()}});
+    whole.add(table, make()->outline()).absent = true;
+  whole.add("components",
+            outline{.shape = outline::form::map, .entry = {component_spec{}.outline()}});
   auto schema = schema_of(whole);
   schema["$schema"] = "http://json-schema.org/draft-07/schema#";
   auto& tables = schema["properties"].as_object();

@@ -9,6 +9,13 @@
 
 namespace troupe::codec {
 
+/// Unlike `std::pair`, it asks nothing of a `T` that is still incomplete.
+template <class T>
+struct named {
+  std::string name;
+  T value;
+};
+
 /// The shape of a value in a config, with the value itself: what a schema or a listing is made
 /// from.
 struct outline {
@@ -25,12 +32,12 @@ struct outline {
     map,
     table
   };
-  using member_list = std::vector<std::pair<std::string, outline>>;
+  using member = named<outline>;
 
   form shape = form::any;
   /// A single value as JSON, with a secret masked. Empty if it is unknown.
   std::string json = {};
-  member_list members = {};
+  std::vector<member> members = {};
   /// The shape of a list's or a map's entries: one, or none if that is unknown.
   std::vector<outline> entry = {};
   std::vector<std::string_view> choices = {};
@@ -41,10 +48,18 @@ struct outline {
   bool required = false;
   bool absent = false;
 
-  outline& operator[](std::string_view member) {
-    return std::ranges::find(members, member, &member_list::value_type::first)->second;
-  }
+  outline& operator[](std::string_view name);
+  /// Appends a member, and returns it.
+  outline& add(std::string_view name, outline value);
 };
+
+inline outline& outline::operator[](std::string_view name) {
+  return std::ranges::find(members, name, &member::name)->value;
+}
+
+inline outline& outline::add(std::string_view name, outline value) {
+  return members.emplace_back(std::string{name}, std::move(value)).value;
+}
 
 /// The structs that are being outlined, so that one that contains itself has an end.
 using outline_path = std::vector<std::type_index>;
@@ -100,16 +115,16 @@ outline outline_of(const T& value, const outline_path& outer) {
     auto path = outer;
     path.emplace_back(typeid(T));
     for_each_member(value, [&](std::string_view name, const auto& member) {
-      made.members.emplace_back(name, outline_of(member, path));
+      made.add(name, outline_of(member, path));
     });
   } else if constexpr (map<T>) {
     made = {.shape = form::map, .entry = {outline_of_absent<typename T::mapped_type>(outer)}};
     for (const auto& [key, each] : value)
-      made.members.emplace_back(key, outline_of(each, outer));
+      made.add(key, outline_of(each, outer));
   } else if constexpr (list<T>) {
     made = {.shape = form::list, .entry = {outline_of_absent<typename T::value_type>(outer)}};
     for (const typename T::value_type& each : value)
-      made.members.emplace_back("", outline_of(each, outer));
+      made.add("", outline_of(each, outer));
   }
   return made;
 }

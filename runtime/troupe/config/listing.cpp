@@ -74,10 +74,10 @@ private:
                                              : form::text};
     if (given.is_object())
       for (const auto& each : given.get_object())
-        made.members.emplace_back(each.key(), untyped(each.value()));
+        made.add(each.key(), untyped(each.value()));
     else if (given.is_array())
       for (const auto& each : given.get_array())
-        made.members.emplace_back("", untyped(each));
+        made.add("", untyped(each));
     else if (given.is_double())
       made.json = fmt::format("{:#}", given.get_double());
     else

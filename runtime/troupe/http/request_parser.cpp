@@ -84,7 +84,7 @@ private:
       ++hosts_;
     } else if (known == field::content_length) {
       ++framings_;
-      listed_length_ |= value.find(',') != text::npos;
+      listed_length_ |= value.contains(',');
     } else if (known == field::transfer_encoding) {
       ++framings_;
       encoding_ = value;

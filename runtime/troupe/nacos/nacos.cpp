@@ -68,7 +68,7 @@ void nacos::read(const codec::reader& in) {
 
 codec::outline nacos::outline() const {
   auto made = codec::outline_of(options_);
-  made.members.emplace_back("namespace", codec::outline_of(namespace_));
+  made.add("namespace", codec::outline_of(namespace_));
   return made;
 }
 
