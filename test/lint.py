@@ -56,12 +56,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pattern", nargs="?", default="", help="tidy only the units whose names contain it")
     parser.add_argument("--fix", action="store_true", help="reformat, and check nothing")
+    parser.add_argument("--flag", action="append", default=[], help="a further compiler flag for clang-tidy")
     options = parser.parse_args()
     formatted = subprocess.run(["clang-format-22", *(["-i"] if options.fix else ["--dry-run", "--Werror"]), *FILES], check=False)
     if options.fix or formatted.returncode != 0:
         return formatted.returncode
     with concurrent.futures.ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = [pool.submit(tidy, *each) for each in translation_units() if options.pattern in each[0].stem]
+        results = [pool.submit(tidy, unit, flags + options.flag) for unit, flags in translation_units() if options.pattern in unit.stem]
     return int(not all(result.result() for result in results))
 
 

@@ -1,6 +1,8 @@
 #pragma once
 
-#if __cplusplus < 202302L
+#include <version>
+
+#if __cplusplus < 202302L || _GLIBCXX_RELEASE < 16
 #error "Troupe needs C++23: compile with GCC 16 and -std=c++23"
 #endif
 

@@ -31,7 +31,7 @@ std::map<std::string, std::size_t> status_board::block_restarts() const {
   const std::lock_guard lock{mutex_};
   std::map<std::string, std::size_t> all;
   for (const auto& [name, unit] : units_) {
-    all.insert(unit.block_restarts.begin(), unit.block_restarts.end());
+    all.insert_range(unit.block_restarts);
     for (const auto& rows : unit.instances)
       for (const auto& [block, unused] : rows.blocks)
         all.try_emplace(block);

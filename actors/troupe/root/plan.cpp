@@ -130,9 +130,8 @@ void plan::narrow_to_command(std::string_view name, std::vector<std::string> arg
   if (found == units.end()) {
     const auto names = units | std::views::transform(
                                    [](const auto& unit) -> std::string_view { return unit->name; });
-    throw config_error{
-        fmt::format("the config has no worker named {}{}", quote(name),
-                    suggest(name, std::vector<std::string_view>{names.begin(), names.end()}))};
+    throw config_error{fmt::format("the config has no worker named {}{}", quote(name),
+                                   suggest(name, std::ranges::to<std::vector>(names)))};
   }
   auto alone = std::make_shared<unit_spec>(**found);
   if (!alone->type->has_command)

@@ -17,7 +17,7 @@ namespace {
 std::vector<std::string_view> known_keys(bool with_kind) {
   constexpr auto options = codec::names_in(codec::members_of<unit_options>{});
   std::vector<std::string_view> keys{"type", "settings"};
-  keys.insert(keys.end(), options.begin(), options.end());
+  keys.append_range(options);
   if (with_kind)
     keys.emplace_back("kind");
   return keys;

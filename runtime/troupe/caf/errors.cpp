@@ -14,7 +14,7 @@ constexpr auto category = caf::atom("troupe");
 
 // CAF's code 0 means success, so kinds count from 1.
 caf::error to_caf(const error& failure) {
-  return {static_cast<std::uint8_t>(std::to_underlying(failure.kind()) + 1), category,
+  return {static_cast<std::uint8_t>(static_cast<int>(failure.kind()) + 1), category,
           caf::make_message(failure.code(), failure.message())};
 }
 

@@ -44,7 +44,7 @@ std::optional<Number> exactly(Given given) {
 std::vector<std::size_t> counting_entries(const node::table& entries) {
   const auto key = [&](std::size_t position) { return entries.key(position); };
   std::vector<std::size_t> positions(entries.size);
-  std::iota(positions.begin(), positions.end(), 0);
+  std::ranges::iota(positions, 0UZ);
   std::ranges::sort(positions, std::greater{},
                     [&](auto each) { return std::pair{key(each), each}; });
   positions.erase(std::ranges::unique(positions, {}, key).begin(), positions.end());

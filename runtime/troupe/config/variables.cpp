@@ -24,7 +24,7 @@ result<std::string> expand_variables(std::string_view text) {
     const auto inside = text.substr(0, end);
     const auto split = inside.find(":-");
     const std::string name{trim(inside.substr(0, split))};
-    if (end == none || name.empty() || inside.find("${") != none ||
+    if (end == none || name.empty() || inside.contains("${") ||
         !std::ranges::all_of(name, [](char c) { return is_alphanumeric(c) || c == '_'; }))
       return invalid(
           "has a ${ that is neither ${VAR} nor ${VAR:-default}; write $${ for a plain ${");

@@ -74,7 +74,7 @@ task<> named_endpoints::resolve(name& asked) {
   places_->change([this](auto& all) {
     all.remote.clear();
     for (const auto& each : names_)
-      all.remote.insert(all.remote.end(), each.found.begin(), each.found.end());
+      all.remote.append_range(each.found);
   });
 }
 

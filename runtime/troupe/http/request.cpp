@@ -12,7 +12,7 @@ namespace {
 constexpr auto none = std::string_view::npos;
 
 bool has_dot_segment(std::string_view path) {
-  return path.find("/./") != none || path.find("/../") != none || path.ends_with("/.") ||
+  return path.contains("/./") || path.contains("/../") || path.ends_with("/.") ||
          path.ends_with("/..");
 }
 
@@ -125,7 +125,7 @@ const char* request::split_target() {
       segment = *decoded;
     }
     path_ = decoded_path_;
-    if (path_.find('\0') != none)
+    if (path_.contains('\0'))
       return "the path has a NUL byte";
   }
   return (escaped || dotted) && has_dot_segment(path_) ? "the path has a . or .. segment" : nullptr;

@@ -175,8 +175,7 @@ void consumer::on_committed(rd_kafka_event_t& event) {
 
 task<> consumer::leave() {
   auto& home = loop::here();
-  const auto keys = assigned_ | std::views::keys;
-  co_await end_readers({keys.begin(), keys.end()});
+  co_await end_readers(assigned_ | std::views::keys | std::ranges::to<std::vector>());
   try {
     expect_success(code_of(rd_kafka_consumer_close_queue(client_->get(), events_->get())));
     co_await serve(true, home.now() + leaving_time);

@@ -17,14 +17,14 @@ constexpr std::string_view escape_hint =
 
 std::string decoded(std::string_view text) {
   std::string out;
-  if (!percent_decode(text, out, false) || out.find('\0') != absent)
+  if (!percent_decode(text, out, false) || out.contains('\0'))
     throw invalid(fmt::format("has a malformed % escape{}", escape_hint));
   return out;
 }
 
 address server_in(std::string_view text, std::uint16_t default_port) {
   text = trim(text);
-  const bool has_port = text.find(':') != absent && !text.ends_with(']');
+  const bool has_port = text.contains(':') && !text.ends_with(']');
   const auto server =
       address::parse(has_port ? std::string{text} : fmt::format("{}:{}", text, default_port));
   if (!server || server->host.empty() || server->port == 0)
@@ -49,7 +49,7 @@ server_url server_url::parse(std::string_view text, std::uint16_t default_port,
     url.user = decoded(take_until(login, ':'));
     url.password = secret{decoded(login)};
     servers.remove_prefix(at + 1);
-  } else if (path.find('@') != absent || text.find('@') < text.find('=')) {
+  } else if (path.contains('@') || text.find('@') < text.find('=')) {
     throw invalid(fmt::format("has an @ after its host{}", escape_hint));
   }
   if (!password.empty() && !std::exchange(url.password, password).empty())

@@ -72,7 +72,7 @@ login::login(const component_config& config) {
                {"user", url.user},
                {"password", url.password.reveal()},
                {"dbname", url.path}};
-  keywords_.insert(keywords_.end(), url.options.begin(), url.options.end());
+  keywords_.append_range(url.options);
   keywords_.emplace_back("client_encoding", "UTF8");
   if (!config.tls)
     return;

@@ -9,8 +9,8 @@ provider provider::with(rpc::call_options options) const {
   if (options_) {
     options.timeout = options.timeout ? options.timeout : options_->timeout;
     options.encoding = options.encoding ? options.encoding : options_->encoding;
-    options.labels.insert(options_->labels.begin(), options_->labels.end());
-    options.metadata.insert(options_->metadata.begin(), options_->metadata.end());
+    options.labels.insert_range(options_->labels);
+    options.metadata.insert_range(options_->metadata);
   }
   auto copy = *this;
   copy.options_ = std::make_shared<rpc::call_options>(std::move(options));
