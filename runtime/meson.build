@@ -46,7 +46,8 @@ foreach name : part_folders
     part = declare_dependency(
       dependencies: [runtime_dep, needed],
       link_with: static_library('troupe-' + name, units[name],
-                                dependencies: [runtime_dep, needed], install: installs))
+                                dependencies: [runtime_dep, needed], install: installs,
+                                build_by_default: installs))
   endif
   if not is_disabler(part)
     built_parts += name

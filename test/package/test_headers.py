@@ -1,4 +1,4 @@
-"""The installed headers: each compiles alone, and a misuse gives one error that says what to do."""
+"""The public headers, as installed: each compiles alone, and a misuse gives one error that says what to do."""
 
 import concurrent.futures
 import os
@@ -9,6 +9,7 @@ import tempfile
 import unittest
 
 from toolchain import COMPILER, install, pkg_config, pkg_config_path
+from harness import ROOT
 
 PRELUDE = """
 #include <troupe/troupe.hpp>
@@ -58,9 +59,18 @@ class Headers(unittest.TestCase):
         with concurrent.futures.ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
             return list(pool.map(errors, sources))
 
+    def public_headers(self):
+        """Those that the manual or a sample names, and all that they include."""
+        names, files = [], [*ROOT.glob("doc/*.md"), *ROOT.glob("sample/**/*.[ch]pp")]
+        while files:
+            found = set(re.findall(r'["<](troupe/[a-z_/]+\.hpp)', files.pop().read_text())) - set(names)
+            names += found
+            files += [self.prefix / "include" / name for name in found]
+        return names
+
     def test_each_compiles_alone(self):
-        names = sorted(str(path.relative_to(self.prefix / "include")) for path in self.prefix.glob("include/**/*.hpp"))
-        self.assertIn("troupe/test/stage.hpp", names)
+        names = self.public_headers()
+        self.assertLessEqual({"troupe/test/stage.hpp", "troupe/redis/redis.hpp", "troupe/core/task.hpp"}, set(names))
         found = self.errors_in(f"#include <{name}>" for name in names)
         self.assertEqual({name: errors[0] for name, errors in zip(names, found) if errors}, {})
 

@@ -29,22 +29,19 @@ struct unit_type {
   static unit_type of(Args... args) {
     // One at a time, so that a mistake gives one error.
     if constexpr (!std::is_base_of_v<unit, T>)
-      static_assert(codec::unsupported<T>,
-                    "a unit derives from troupe::service<> or troupe::worker<>");
+      static_assert(false, "a unit derives from troupe::service<> or troupe::worker<>");
     else if constexpr (!std::is_constructible_v<T, Args...>)
-      static_assert(codec::unsupported<T>,
-                    "the unit has no constructor for the arguments of add<>()");
+      static_assert(false, "the unit has no constructor for the arguments of add<>()");
     else if constexpr (!codec::described_struct<typename T::settings_type> &&
                        !codec::read_as_foreign<typename T::settings_type>)
-      static_assert(codec::unsupported<T>,
+      static_assert(false,
                     "describe the unit's settings with BOOST_DESCRIBE_STRUCT; for a toml::table, "
                     "include <troupe/config/toml.hpp>");
     else if constexpr (!requires(const typename T::settings_type& proposed) {
                          { T::validate(proposed) } -> std::same_as<void>;
                        })
       static_assert(
-          codec::unsupported<T>,
-          "the validate hook is public and static: static void validate(const Settings&)");
+          false, "the validate hook is public and static: static void validate(const Settings&)");
     else
       return of_checked<T>(std::move(args)...);
   }

@@ -142,8 +142,8 @@ void decode(const reader& in, T& out) {
       out.push_back(std::move(item));
     }
   } else {
-    static_assert(unsupported<T>, "Troupe cannot read this type: describe it with "
-                                  "BOOST_DESCRIBE_STRUCT or BOOST_DESCRIBE_ENUM");
+    static_assert(false, "Troupe cannot read this type: describe it with "
+                         "BOOST_DESCRIBE_STRUCT or BOOST_DESCRIBE_ENUM");
   }
 }
 

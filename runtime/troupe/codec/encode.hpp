@@ -14,8 +14,8 @@ namespace troupe::codec {
 /// Apart from `encode`, so that it is one error however many formats there are.
 template <class T>
 void refuse_to_write() {
-  static_assert(unsupported<T>, "Troupe cannot write this type: describe it with "
-                                "BOOST_DESCRIBE_STRUCT or BOOST_DESCRIBE_ENUM");
+  static_assert(false, "Troupe cannot write this type: describe it with "
+                       "BOOST_DESCRIBE_STRUCT or BOOST_DESCRIBE_ENUM");
 }
 
 /// Writes `value` in a format such as `json::format`. A `secret` is written as "***".

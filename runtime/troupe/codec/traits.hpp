@@ -76,9 +76,6 @@ inline blob blob_of(std::string_view bytes) {
   return {first, first + bytes.size()};
 }
 
-template <class T>
-inline constexpr bool unsupported = false;
-
 } // namespace codec
 
 /// The name of an enumerator of a described enum; empty if it has none.

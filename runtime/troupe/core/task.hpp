@@ -40,8 +40,7 @@ template <class F>
 task_function to_task_function(F f) {
   if constexpr (!std::is_invocable_v<F&>)
     static_assert(
-        std::is_invocable_v<F&>,
-        "a job, an interval or a closer takes no arguments; let it capture what it needs");
+        false, "a job, an interval or a closer takes no arguments; let it capture what it needs");
   else if constexpr (std::is_same_v<std::invoke_result_t<F&>, task<>>)
     return f;
   else

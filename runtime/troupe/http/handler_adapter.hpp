@@ -35,7 +35,7 @@ handler adapt(F f) {
   else if constexpr (!troupe::detail::has_signature<F> && std::is_invocable_v<F&, request&>)
     return adapter::adapt(std::move(f), boost::mp11::mp_list<request&>{});
   else
-    static_assert(codec::unsupported<F>,
+    static_assert(false,
                   "an HTTP handler takes a troupe::http::request&, the body (by value or const "
                   "reference), both or nothing; req.param(name) gives a part of the path");
 }

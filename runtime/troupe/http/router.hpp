@@ -67,8 +67,7 @@ public:
                          }) {
       return add({std::string{prefix}, std::move(f), {}});
     } else {
-      static_assert(codec::unsupported<F>,
-                    "middleware is void(request&) or task<>(request&, next)");
+      static_assert(false, "middleware is void(request&) or task<>(request&, next)");
     }
   }
 

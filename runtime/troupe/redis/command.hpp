@@ -37,8 +37,8 @@ public:
       for (const auto& each : value)
         add(each);
     else
-      static_assert(codec::unsupported<T>, "a word of a Redis command is text, a number or a "
-                                           "troupe::blob; or give a range of those");
+      static_assert(false, "a word of a Redis command is text, a number or a "
+                           "troupe::blob; or give a range of those");
     return *this;
   }
 

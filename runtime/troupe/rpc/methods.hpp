@@ -74,9 +74,8 @@ public:
     if constexpr (adapter::takes<F>())
       return insert(std::move(name), adapter::adapt(std::move(f)));
     else
-      static_assert(codec::unsupported<F>,
-                    "an RPC handler takes one argument of a named type (by value or const "
-                    "reference), a troupe::rpc::request&, both or nothing");
+      static_assert(false, "an RPC handler takes one argument of a named type (by value or const "
+                           "reference), a troupe::rpc::request&, both or nothing");
   }
 
   template <class Argument, class Reply, class F>
