@@ -23,6 +23,8 @@ if cpp.get_id() == 'clang'
 else
   # GCC takes a folder's sources, which are included, for headers.
   add_project_arguments('-Wno-subobject-linkage', language: 'cpp')
+  # Otherwise it inlines no external function in position-independent code.
+  add_project_arguments('-fno-semantic-interposition', language: 'cpp')
 endif
 
 # The order is the layering: each folder uses only those before it.

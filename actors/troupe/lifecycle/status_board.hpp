@@ -55,9 +55,9 @@ public:
 private:
   struct row {
     state actual = state::init;
+    bool is_overdue = false;
     std::size_t starts = 0;
     std::optional<std::string> error;
-    bool is_overdue = false;
   };
 
   struct instance_rows {

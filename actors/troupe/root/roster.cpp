@@ -368,7 +368,7 @@ std::vector<std::string> roster::failures() const {
   std::vector<std::string> found;
   const auto add = [&](const supervisor& unit) {
     const auto failed = std::ranges::find_if(
-        unit.slots(), [](const auto& slot) { return slot.failure.has_value(); });
+        unit.slots(), [](const auto& slot) { return slot.failure != nullptr; });
     if (failed != unit.slots().end() && !unit.spec().optional)
       found.push_back(fmt::format("{}: {}", unit.spec().name, failed->failure->message()));
   };

@@ -174,7 +174,7 @@ void supervisor::on_ready(slot& ready) {
 }
 
 void supervisor::on_error(slot& failed, const error& cause) {
-  failed.failure = cause;
+  failed.failure = std::make_unique<const error>(cause);
   publish(failed, fmt::format("{} has failed: {}", spec().name, cause.message()));
   if (failed.has_been_ready || failed.retired)
     return;

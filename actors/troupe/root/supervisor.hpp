@@ -37,7 +37,7 @@ public:
     /// What it last said that it waits for.
     std::string step;
     /// Why it failed, until it is ready again.
-    std::optional<error> failure;
+    std::unique_ptr<const error> failure;
     backoff delays;
     /// For its restart or, while it starts or retires, for when it is overdue.
     timer alarm;

@@ -26,6 +26,33 @@ std::string_view colour_of(log_level level) {
   }
 }
 
+void write_json_table(json::format&& out, const log_record& record) {
+  const auto member = [&](std::string_view name, const auto& value) {
+    out.separate();
+    out.member(name);
+    codec::encode(out, value);
+  };
+  out.begin_table(0);
+  out.member("time");
+  codec::encode(out, record.time);
+  member("level", record.level);
+  if (!record.unit.empty())
+    member("unit", record.unit);
+  if (record.instance)
+    member("instance", *record.instance);
+  if (!record.request_id.empty())
+    member("request_id", record.request_id);
+  if (!record.trace_id.empty())
+    member("trace_id", record.trace_id);
+  for (const auto& field : record.fields) {
+    out.separate();
+    out.key(std::ranges::contains(own_keys, field.name) ? "field_" + field.name : field.name);
+    std::visit([&](const auto& value) { codec::encode(out, value); }, field.value);
+  }
+  member("message", record.message);
+  out.end_table();
+}
+
 } // namespace
 
 void write_printable(std::string& out, std::string_view text) {
@@ -44,31 +71,8 @@ void write_printable(std::string& out, std::string_view text) {
 }
 
 void write_json_line(std::string& out, const log_record& record) {
-  char separator = '{';
-  const auto member = [&](std::string_view name, const auto& value) {
-    out += std::exchange(separator, ',');
-    json::write(out, name);
-    out += ':';
-    json::write(out, value);
-  };
-  member("time", record.time);
-  member("level", record.level);
-  if (!record.unit.empty())
-    member("unit", record.unit);
-  if (record.instance)
-    member("instance", *record.instance);
-  if (!record.request_id.empty())
-    member("request_id", record.request_id);
-  if (!record.trace_id.empty())
-    member("trace_id", record.trace_id);
-  for (const auto& field : record.fields) {
-    const bool taken = std::ranges::contains(own_keys, field.name);
-    std::visit(
-        [&](const auto& value) { member(taken ? "field_" + field.name : field.name, value); },
-        field.value);
-  }
-  member("message", record.message);
-  out += "}\n";
+  write_json_table(json::format{out}, record);
+  out += '\n';
 }
 
 void write_text_line(std::string& out, const log_record& record, bool colour) {
